@@ -1,0 +1,26 @@
+# Shortcuts around CMake that also install what is missing.
+JOBS ?= $(shell nproc)
+
+.PHONY: build test lint sanitize clean
+
+build:
+	@scripts/install-packages build
+	cmake -S . -B build $(CMAKE_FLAGS)
+	cmake --build build -j $(JOBS)
+
+test:
+	@scripts/install-packages build demo test
+	@$(MAKE) --no-print-directory build
+	ctest --test-dir build --output-on-failure
+
+lint: build
+	@scripts/install-packages lint
+	scripts/lint
+
+sanitize:
+	cmake -S . -B build-asan -DSTACKTICK_SANITIZE=address,undefined $(CMAKE_FLAGS)
+	cmake --build build-asan -j $(JOBS)
+	ctest --test-dir build-asan --output-on-failure -L unit
+
+clean:
+	rm -rf build build-*

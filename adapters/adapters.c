@@ -1,0 +1,5 @@
+#include "adapters.h"
+
+const stacktick_adapter *const st_adapters[] = {
+    NULL,
+};

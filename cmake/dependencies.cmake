@@ -1,0 +1,13 @@
+# What libstacktick-profile and the command link. libstacktick and the agent link libc alone.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
+  libdw
+  libelf
+  libzstd
+  zlib
+)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(st_dependencies INTERFACE)
+target_link_libraries(st_dependencies INTERFACE PkgConfig::PROFILE_LIBRARIES Threads::Threads m)

@@ -1,0 +1,27 @@
+if(STACKTICK_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+set(STACKTICK_ARCHITECTURES x86_64 aarch64)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR IN_LIST STACKTICK_ARCHITECTURES)
+  message(FATAL_ERROR "stacktick needs Linux on x86_64 or aarch64")
+endif()
+
+add_compile_definitions(_GNU_SOURCE STACKTICK_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections,--as-needed,-z,noexecstack)
+if(STACKTICK_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(STACKTICK_SANITIZE)
+  add_compile_options(-fsanitize=${STACKTICK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${STACKTICK_SANITIZE})
+endif()

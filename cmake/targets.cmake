@@ -1,0 +1,22 @@
+# Compiles the folders under src/, and their subfolders for this architecture, as one part.
+function(stacktick_part name)
+  set(patterns)
+  foreach(folder IN LISTS ARGN)
+    set(base ${PROJECT_SOURCE_DIR}/src/${folder})
+    list(APPEND patterns ${base}/*.c ${base}/${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
+  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${name} PUBLIC ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})
+endfunction()
+
+stacktick_part(st_signal_safe core unwind capture)
+stacktick_part(st_profile base format codemap symbolize outside record profile report export import
+               view profiler)
+target_link_libraries(st_profile PUBLIC st_dependencies)
+add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
+
+# Everything with its inner names visible, for the command and the unit tests.
+add_library(st_internal STATIC)
+target_link_libraries(st_internal PUBLIC st_signal_safe st_profile st_adapters)

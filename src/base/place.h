@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stacktick/profile.h>
+
+// A place in source code, by name: what an address is turned into. An address with inlined calls
+// has several, innermost first. Strings may be NULL, and need not be UTF-8.
+typedef struct st_place {
+  stacktick_function function;
+  const char *file; // the file that `line` is in; NULL for the function's own
+  uint32_t line, column;
+  stacktick_tier tier;
+} st_place;

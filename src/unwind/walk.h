@@ -1,0 +1,39 @@
+// The one stack walk, for this process and for others. Signal-safe.
+#pragma once
+
+#include <stacktick/walker.h>
+
+enum { ST_MAX_WALKERS = 4 };
+
+// The code of one process: its modules, and a cache of their unwind rules.
+typedef struct st_space st_space;
+
+// Takes what walkers describe.
+typedef struct st_describer {
+  bool (*knows)(struct st_describer *describer, uintptr_t start, uint64_t fingerprint);
+  void (*describe)(struct st_describer *describer, const stacktick_code *code,
+                   uint64_t fingerprint);
+} st_describer;
+
+typedef struct st_walker_binding {
+  const stacktick_walker *walker;
+  void *thread_data;
+  uint32_t vm;
+} st_walker_binding;
+
+typedef struct st_walk_request {
+  st_space *space;
+  stacktick_reader *reader;
+  stacktick_registers registers;
+  bool from_call; // registers.pc is a return address
+  int thread_id;
+  uintptr_t thread_pointer;
+  st_describer *describer; // NULL if nobody listens
+  size_t walker_count;
+  st_walker_binding walkers[ST_MAX_WALKERS];
+} st_walk_request;
+
+// Sets info's frame_count and end. Walkers start from info's state. The first one that changes it
+// decides both the state and the VM: its `instance`, or else its binding's.
+void st_walk(const st_walk_request *request, stacktick_frame *frames, size_t limit,
+             stacktick_sample_info *info);

@@ -1,0 +1,29 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT CMOCKA_FOUND OR NOT Python3_FOUND)
+  message(STATUS "The tests need cmocka and Python 3, so they are left out")
+  return()
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(st_test_support STATIC ${support})
+target_include_directories(st_test_support PUBLIC .)
+target_link_libraries(st_test_support PUBLIC st_internal PkgConfig::CMOCKA)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE st_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
+
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source IN LISTS end_to_end_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
+                       ENVIRONMENT STACKTICK_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,84 @@
+"""Builds programs, records them with the built stacktick, and reads the profiles back."""
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("STACKTICK_BUILD", ROOT / "build"))
+TOOL = BUILD / "bin" / "stacktick"
+PROGRAMS = ROOT / "tests" / "programs"
+os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+class Stacks(list):
+    """Pairs of frames, outermost first, and seconds."""
+
+    def seconds(self, *chain):
+        """The time in stacks that hold these functions, each a regular expression, in this order."""
+        patterns = [re.compile(name) for name in chain]
+
+        def holds(frames):
+            return all(any(map(pattern.fullmatch, frames)) for pattern in patterns)
+
+        return sum(seconds for frames, seconds in self if holds(iter(frames)))
+
+
+class Case(unittest.TestCase):
+    """Each test has a scratch folder, `self.folder`, in which its commands run."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="stacktick-test-"))
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
+
+    def need(self, *programs):
+        for program in programs:
+            if not shutil.which(program):
+                self.skipTest(f"{program} is not installed")
+
+    def run_command(self, *command, status=0, **options):
+        """Asserts the exit status, unless that is None."""
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        options = {"cwd": self.folder, "timeout": 300, "errors": "replace", **options}
+        done = subprocess.run([str(word) for word in command], capture_output=True, **options)
+        if status is not None:
+            self.assertEqual(done.returncode, status, f"{command}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        return done
+
+    def tool(self, *arguments, **options):
+        return self.run_command(TOOL, *arguments, **options)
+
+    def compile(self, source, *flags, compiler=None, output=None):
+        """Builds a file under tests/programs, with the flags on its `// flags:` line if it has one."""
+        source = PROGRAMS / source
+        own = re.search(r"^// flags: (.*)", source.read_text(), re.MULTILINE)
+        output = self.folder / (output or source.stem)
+        self.run_command(compiler or ("gcc" if source.suffix == ".c" else "g++"), "-O2", "-g", "-pthread",
+                         "-D_GNU_SOURCE", f"-I{PROGRAMS}", source, "-o", output,
+                         *(own[1].split() if own else []), *flags)
+        return output
+
+    def record(self, *command, flags=(), **options):
+        return self.tool("record", "-q", *flags, "--", *command, **options)
+
+    def stacks(self, *arguments):
+        folded = self.tool("export", *arguments, "--format", "folded", "-o", "-").stdout
+        rows = (line.rpartition(" ") for line in folded.splitlines())
+        return Stacks((frames.split(";"), int(weight) / 1e6) for frames, _, weight in rows)
+
+    def info(self, *arguments):
+        return json.loads(self.tool("info", *arguments, "--json").stdout)
+
+    def assert_truth(self, output, stacks, points=3.5):
+        """The profile gives each function the share that the program printed as `truth NAME SHARE`."""
+        claims = {name: float(share) for name, share in re.findall(r"^truth (\S+) (\S+)", output, re.MULTILINE)}
+        self.assertTrue(claims, output)
+        seen = {name: stacks.seconds(rf"(.*[.:])?{name}") for name in claims}
+        self.assertGreater(sum(seen.values()), 0)
+        for name, share in claims.items():
+            self.assertAlmostEqual(seen[name] / sum(seen.values()), share, delta=points / 100, msg=name)
