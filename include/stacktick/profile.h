@@ -13,8 +13,9 @@ extern "C" {
 #define STACKTICK_NO_INDEX UINT32_MAX
 
 enum {
-  STACKTICK_FUNCTION_UNNAMED = 1, // no symbol: its name is `module+0xSTART`, or a placeholder
-  STACKTICK_FUNCTION_DISPATCH = 2 // an interpreter's own loop, which reports fold into its caller
+  STACKTICK_FUNCTION_UNNAMED = 1,  // no symbol: its name is `module+0xSTART`, or a placeholder
+  STACKTICK_FUNCTION_DISPATCH = 2, // an interpreter's own loop, which reports fold into its caller
+  STACKTICK_FUNCTION_CUT_SHORT = 4 // `[cut short]`: outermost in each stack that missed its root
 };
 
 // Strings in a profile are valid UTF-8 and never NULL; "" means unknown. Equal strings are one
@@ -45,6 +46,7 @@ typedef struct stacktick_stack {
 typedef struct stacktick_process {
   int pid;
   const char *name, *command;
+  const char *host;
 } stacktick_process;
 
 typedef struct stacktick_profile_thread {
@@ -81,6 +83,20 @@ typedef enum stacktick_loss {
   STACKTICK_LOSS_COUNT
 } stacktick_loss;
 
+// A line for the summary.
+typedef struct stacktick_note {
+  const char *text;
+  const char *module; // if known, the line matters only as far as this module is left unnamed
+} stacktick_note;
+
+// A source file as it was during the recording.
+typedef struct stacktick_source {
+  const char *file; // as functions and locations name it
+  const char *path; // where it was found
+  uint64_t hash;    // of its text
+  bool doubtful;    // newer than the code made from it, or not the same in all merged recordings
+} stacktick_source;
+
 typedef struct stacktick_profile {
   const char *command, *host, *architecture;
   uint64_t start_unix_ns, duration_ns;
@@ -90,8 +106,10 @@ typedef struct stacktick_profile {
   bool wall;    // weights are elapsed time, not CPU time
   bool cut_off; // the file ended early
 
-  const char *const *notes; // lines for the summary
+  const stacktick_note *notes;
   size_t note_count;
+  const stacktick_source *sources;
+  size_t source_count;
   const stacktick_function *functions;
   size_t function_count;
   const stacktick_location *locations;

@@ -9,4 +9,6 @@ typedef struct st_place {
   const char *file; // the file that `line` is in; NULL for the function's own
   uint32_t line, column;
   stacktick_tier tier;
+  bool inlined;           // implied for all but the last of an address's places
+  uint64_t built_unix_ns; // when the code was made from `file`, or 0: a newer file is doubtful
 } st_place;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/place.h"
+#include "format/trust.h"
 
 typedef struct st_writer st_writer;
 
@@ -16,6 +17,7 @@ typedef struct st_segment_header {
   uint64_t start_unix_ns;
   uint64_t interval_ns;
   bool wall;
+  bool sources_given; // through st_writer_source(), so the writer looks at no source file
 } st_segment_header;
 
 // Each replaces the one before it in the segment.
@@ -33,7 +35,8 @@ void st_writer_process(st_writer *writer, uint32_t index, const stacktick_proces
                        uint64_t birth);
 void st_writer_thread(st_writer *writer, uint32_t index, const stacktick_profile_thread *thread);
 
-// Likewise for sites, which may be named in any order.
+// Likewise for sites, which may be named in any order. This reads each source file once, for its
+// fingerprint, and keeps no other thread waiting meanwhile.
 void st_writer_name_site(st_writer *writer, uint32_t site, const st_place *places, size_t count);
 
 // Returns the stack that is `site` called from `caller`, or from nothing if that is
@@ -46,12 +49,17 @@ void st_writer_sample(st_writer *writer, const stacktick_sample *sample);
 // A line given twice is kept once.
 void st_writer_note(st_writer *writer, const char *line);
 
+// A note that is shown only if much of the profile is in unnamed functions of `module`, which is
+// spelled as in its places.
+void st_writer_advice(st_writer *writer, const char *module, const char *line);
+
+void st_writer_source(st_writer *writer, const stacktick_source *source);
+
 // Writes all that was given so far as whole chunks.
 stacktick_error st_writer_flush(st_writer *writer, const st_segment_totals *totals,
                                 stacktick_failure *failure);
 
 // How far the samples so far can be trusted, from counts that do not grow with them.
-typedef struct st_trust st_trust;
 void st_writer_trust(st_writer *writer, const st_segment_totals *totals, st_trust *trust);
 
 // Flushes, marks the segment complete, and frees the writer.
