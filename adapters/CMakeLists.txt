@@ -1,3 +1,5 @@
 # Adapters see the public headers alone.
-add_library(st_adapters OBJECT adapters.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c */${CMAKE_SYSTEM_PROCESSOR}/*.c)
+add_library(st_adapters OBJECT adapters.c ${sources})
 target_include_directories(st_adapters PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(st_adapters PUBLIC ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})

@@ -1,0 +1,23 @@
+// Builds UTF-8 in a caller's buffer. What does not fit is left off, in whole characters, and the
+// text always ends in NUL. Signal-safe.
+#pragma once
+
+#include <stacktick/walker.h>
+
+typedef struct st_text {
+  char *data;
+  size_t size, length;
+  bool full;
+} st_text;
+
+// `size` is at least 1.
+st_text st_text_in(char *buffer, size_t size);
+
+void st_text_add(st_text *text, const char *utf8);
+void st_text_add_character(st_text *text, uint32_t character);
+void st_text_add_number(st_text *text, uint64_t number);
+
+// Adds `count` units of a VM's memory: Latin-1, UTF-16 or UCS-4, for a `width` of 1, 2 or 4 bytes.
+// Returns false if they cannot be read.
+bool st_text_add_units(st_text *text, stacktick_reader *reader, uintptr_t address, size_t count,
+                       unsigned width);
