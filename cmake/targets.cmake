@@ -12,6 +12,7 @@ function(stacktick_part name)
 endfunction()
 
 stacktick_part(st_signal_safe core unwind capture)
+stacktick_part(st_sampler sampler)
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
                view profiler)
 target_link_libraries(st_profile PUBLIC st_dependencies)
@@ -19,4 +20,4 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 
 # Everything with its inner names visible, for the command and the unit tests.
 add_library(st_internal STATIC)
-target_link_libraries(st_internal PUBLIC st_signal_safe st_profile st_adapters)
+target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_adapters)

@@ -18,6 +18,11 @@ typedef struct stacktick_target {
   void (*note)(struct stacktick_target *target, const char *line);
 } stacktick_target;
 
+// The address of a symbol that some module of this process exports, or NULL. Unlike dlsym() it
+// sees libraries opened with RTLD_LOCAL, leaves dlerror() alone, and cannot deadlock with a
+// library's constructor. Not signal-safe.
+STACKTICK_API void *stacktick_find_symbol(const char *name);
+
 // Every callback is optional.
 typedef struct stacktick_adapter {
   const char *name;
