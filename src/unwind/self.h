@@ -1,4 +1,4 @@
-// The calling process as something to walk. Signal-safe, but for st_self_prepare().
+// The calling process as something to walk. Signal-safe.
 #pragma once
 
 #include "core/module.h"
@@ -6,17 +6,23 @@
 
 st_space *st_self_space(void);
 
-// Declares that the modules loaded now are never unloaded, which spares each walk a check.
-void st_self_prepare(void);
+// The registers of the function that calls this, whose frame must outlast the walk. Walk them with
+// `from_call`, and with `skip_first` to leave that function out.
+void st_caller_registers(stacktick_registers *registers);
 
 // Reads memory that may not be mapped. Make one for each walk: it remembers the pages it probed.
 typedef struct st_self_reader {
   stacktick_reader reader;
-  uintptr_t readable_pages[16];
+  uintptr_t stack_start, stack_end;
+  uint64_t slots_used; // a bit for each valid element of `readable_pages`
+  uintptr_t readable_pages[64];
 } st_self_reader;
 
 // Memory from `start` up to `end`, the live part of a stack, is known to be readable.
 void st_self_reader_init(st_self_reader *reader, uintptr_t start, uintptr_t end);
+
+// Returns whether `size` bytes at `address` can be read, without reading them.
+bool st_self_reader_reach(st_self_reader *reader, uintptr_t address, size_t size);
 
 // Walks keep a table of the modules that they meet. This changes whenever the table does.
 uint64_t st_self_module_generation(void);

@@ -25,7 +25,8 @@ typedef struct st_walk_request {
   st_space *space;
   stacktick_reader *reader;
   stacktick_registers registers;
-  bool from_call; // registers.pc is a return address
+  bool from_call;  // registers.pc is a return address
+  bool skip_first; // the walk starts at the caller of the frame that `registers` are in
   int thread_id;
   uintptr_t thread_pointer;
   st_describer *describer; // NULL if nobody listens

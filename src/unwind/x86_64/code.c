@@ -1,0 +1,67 @@
+// What x86-64 instructions tell of the stack.
+#include <string.h>
+
+#include "unwind/rule.h"
+
+static bool code_is(stacktick_reader *reader, uintptr_t address, const char *bytes, size_t size) {
+  uint8_t code[16];
+  return st_read(reader, address, code, size) && memcmp(code, bytes, size) == 0;
+}
+
+#define CODE_IS(reader, address, bytes) code_is(reader, address, bytes, sizeof(bytes) - 1)
+
+st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc) {
+  // mov $SYS_rt_sigreturn, %rax; syscall
+  static const char sigreturn[] = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05";
+  if (CODE_IS(reader, pc, sigreturn) ||
+      (CODE_IS(reader, pc, "\x0f\x05") && CODE_IS(reader, pc - 7, sigreturn)))
+    return ST_PLANTED_SIGNAL_RETURN;
+  if (CODE_IS(reader, pc, "\xf3\x0f\x1e\xfa")) // endbr64
+    pc += 4;
+  // mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
+  return CODE_IS(reader, pc, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff") ? ST_PLANTED_CONTEXT_START
+                                                                         : ST_PLANTED_NOTHING;
+}
+
+// The length of a ModRM byte and all that it implies.
+static size_t operand_length(uint8_t modrm, uint8_t sib) {
+  unsigned mode = modrm >> 6, base = modrm & 7;
+  if (mode == 3)
+    return 1;
+  bool has_sib = base == 4, absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
+  return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
+}
+
+bool st_code_follows_call(stacktick_reader *reader, uintptr_t address) {
+  enum { LONGEST = 7 };
+  uint8_t code[LONGEST + 1] = {0};
+  // A call may be the first instruction of its mapping.
+  size_t size = LONGEST;
+  while (size >= 2 && !st_read(reader, address - size, code + LONGEST - size, size))
+    size = ST_MIN(size - 1, address % 4096);
+  for (size_t length = 2; length <= size; length++) {
+    const uint8_t *call = code + LONGEST - length;
+    if (call[0] == 0xe8 ? length == 5
+                        : call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
+                              1 + operand_length(call[1], call[2]) == length)
+      return true;
+  }
+  return false;
+}
+
+bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc) {
+  // syscall; test %rax, %rax; jl error; jz child
+  for (uintptr_t past = 2; past <= 7; past++)
+    if (CODE_IS(reader, pc - past, "\x0f\x05\x48\x85\xc0\x7c"))
+      return true;
+  return false;
+}
+
+st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc) {
+  if (CODE_IS(reader, pc, "\xc3") || CODE_IS(reader, pc, "\x55") ||
+      st_code_follows_clone(reader, pc))
+    return (st_code_exit){st_rule_make(ST_RULE_FROM_SP, 8, 8, 0), true};
+  if (CODE_IS(reader, pc, "\x48\x89\xe5"))
+    return (st_code_exit){st_rule_make(ST_RULE_FROM_SP, 16, 8, 8), true};
+  return (st_code_exit){ST_RULE_UNKNOWN, false};
+}
