@@ -4,10 +4,13 @@ find_package(Threads REQUIRED)
 pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
   libdw
   libelf
+  liblzma
   libzstd
   zlib
 )
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED) # only its two demanglers are linked
 
 add_library(st_dependencies INTERFACE)
-target_link_libraries(st_dependencies INTERFACE PkgConfig::PROFILE_LIBRARIES Threads::Threads m)
+target_link_libraries(st_dependencies INTERFACE PkgConfig::PROFILE_LIBRARIES ${IBERTY_LIBRARY}
+                      Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -1,0 +1,208 @@
+// Names an address from the best of what its binary has.
+#include "symbolize/binary.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/macros.h"
+#include "symbolize/debug_files.h"
+#include "symbolize/demangle.h"
+#include "symbolize/extents.h"
+#include "symbolize/kernel.h"
+#include "symbolize/plt.h"
+#include "symbolize/source.h"
+
+typedef struct st_binary_tables {
+  st_pool strings;
+  st_symbols own;     // .symtab or MiniDebugInfo
+  st_symbols dynamic; // .dynsym
+  bool has_own;
+  st_source source;
+  st_kernel_symbols kernel;
+  st_ranges extents;
+  bool extents_read;
+  st_symbol last_symbol; // neighbouring addresses share a function, and demangling is slow
+  const char *last_name;
+  bool left_unnamed;
+  st_places places;
+  char text[PATH_MAX];
+} tables;
+
+static st_symbols *best_symbols(tables *known) {
+  return known->has_own ? &known->own : &known->dynamic;
+}
+
+static void open_tables(const st_binary *binary, tables *known) {
+  const st_image *image = &binary->image;
+  st_image separate = {0}, shared = {0}, embedded = {0};
+  if (!st_dwarf_present(image))
+    st_find_debug_file(binary->files, binary->root, image, &separate);
+  st_symbols_init_dynamic(&known->dynamic, image);
+  known->has_own = st_symbols_init_full(&known->own, &separate) ||
+                   st_symbols_init_full(&known->own, image) ||
+                   (st_find_embedded_symbols(binary->files, image, &embedded) &&
+                    st_symbols_init_full(&known->own, &embedded));
+
+  const st_image *debug = separate.file ? &separate : image;
+  st_dwarf_file *dwarf = NULL;
+  if (st_dwarf_present(debug)) {
+    st_find_shared_dwarf(binary->files, binary->root, debug, &shared);
+    dwarf = st_dwarf_file_create(debug, &shared);
+  }
+  st_source_init(&known->source, dwarf, image, best_symbols(known), &known->strings);
+  st_image_deinit(&separate);
+  st_image_deinit(&shared);
+  st_image_deinit(&embedded);
+}
+
+static tables *tables_of(st_binary *binary) {
+  if (binary->tables || !(binary->tables = calloc(1, sizeof *binary->tables)))
+    return binary->tables;
+  if (binary->is_kernel)
+    st_kernel_symbols_read(&binary->tables->kernel, "/proc/kallsyms");
+  else if (binary->image.file)
+    open_tables(binary, binary->tables);
+  return binary->tables;
+}
+
+void st_binary_destroy(st_binary *binary) {
+  tables *known = binary->tables;
+  if (known) {
+    st_source_deinit(&known->source);
+    st_symbols_deinit(&known->own);
+    st_symbols_deinit(&known->dynamic);
+    st_kernel_symbols_deinit(&known->kernel);
+    st_pool_deinit(&known->strings);
+    ST_FREE(&known->extents);
+    ST_FREE(&known->places);
+    free(known);
+  }
+  st_image_deinit(&binary->image);
+  free(binary);
+}
+
+static const char *demangled(tables *known, const st_symbol *symbol) {
+  if (symbol->name != known->last_symbol.name) {
+    known->last_symbol = *symbol;
+    known->last_name = st_demangle(&known->strings, symbol->name);
+  }
+  return known->last_name;
+}
+
+static bool find_symbol(tables *known, uint64_t address, st_symbol *symbol) {
+  return st_symbols_find(&known->own, address, false, symbol) ||
+         st_symbols_find(&known->dynamic, address, false, symbol);
+}
+
+static const st_range *extent_at(const st_binary *binary, tables *known, uint64_t address) {
+  if (!known->extents_read)
+    st_extents_read(&known->extents, &binary->image);
+  known->extents_read = true;
+  return st_ranges_find(&known->extents, address);
+}
+
+// Hand-written code may have a symbol with no size and no unwind table. It reaches to the next
+// symbol or table, but only in a file that was not stripped of the symbols between.
+static bool find_unsized_symbol(tables *known, uint64_t address, st_symbol *symbol) {
+  const st_range *before = st_ranges_floor(&known->extents, address);
+  return st_symbols_find(&known->own, address, true, symbol) &&
+         (!before || before->start <= symbol->start);
+}
+
+// Sets `start` even where there is no name.
+static const char *symbol_name(const st_binary *binary, tables *known, uint64_t address,
+                               uint64_t *start) {
+  st_symbol symbol;
+  if (find_symbol(known, address, &symbol))
+    return demangled(known, &symbol);
+  const st_range *extent = extent_at(binary, known, address);
+  *start = extent ? extent->start : address;
+  bool found = extent ? find_symbol(known, extent->start, &symbol) && symbol.start == extent->start
+                      : find_unsized_symbol(known, address, &symbol);
+  return found ? demangled(known, &symbol) : NULL;
+}
+
+static const char *stub_name(const st_binary *binary, tables *known, const Elf64_Shdr *stubs,
+                             uint64_t address) {
+  const char *target =
+      st_plt_target(&binary->image, stubs, address, &known->dynamic, best_symbols(known));
+  if (!target || !(target = st_demangle(&known->strings, target)))
+    return ".plt";
+  snprintf(known->text, sizeof known->text, "%s@plt", target);
+  return known->text;
+}
+
+static void find_places(const st_binary *binary, tables *known, uint64_t address) {
+  st_places *places = &known->places;
+  const Elf64_Shdr *stubs = st_plt_section(&binary->image, address);
+  if (!stubs)
+    st_source_find(&known->source, address, places);
+  if (!places->count)
+    places->items[places->count++] = (st_place){0};
+  stacktick_function *outermost = &places->items[places->count - 1].function;
+  uint64_t start = address;
+  if (binary->is_kernel) {
+    st_symbol symbol = {st_kernel_symbols_find(&known->kernel, address)};
+    outermost->name = symbol.name ? demangled(known, &symbol) : NULL;
+  } else if (stubs) {
+    outermost->name = stub_name(binary, known, stubs, address);
+  } else if (!outermost->name) {
+    outermost->name = symbol_name(binary, known, address, &start);
+  }
+  if (outermost->name)
+    return;
+  known->left_unnamed = true;
+  snprintf(known->text, sizeof known->text, "%s+0x%" PRIx64, binary->name, start);
+  // The kernel's addresses are a secret that a profile should not pass on.
+  *outermost = (stacktick_function){.name = binary->is_kernel ? binary->name : known->text,
+                                    .flags = STACKTICK_FUNCTION_UNNAMED};
+}
+
+void st_binary_name(st_binary *binary, const uint64_t *addresses, size_t count,
+                    st_name_sink *sink) {
+  tables *known = count ? tables_of(binary) : NULL;
+  struct timespec built =
+      binary->image.file ? binary->image.file->status.st_mtim : (struct timespec){0};
+  for (size_t i = 0; i < count; i++) {
+    st_place last_resort = {.function = {binary->name, .flags = STACKTICK_FUNCTION_UNNAMED}};
+    st_places places = {&last_resort, 1};
+    if (known && ST_RESERVE(&known->places, 1)) {
+      find_places(binary, known, addresses[i]);
+      places = known->places;
+      known->places.count = 0;
+    }
+    for (st_place *place = places.items; place < places.items + places.count; place++) {
+      place->function.module = binary->name;
+      place->built_unix_ns = built.tv_sec * ST_SECOND + built.tv_nsec;
+      place->function.language =
+          binary->is_kernel ? STACKTICK_LANGUAGE_KERNEL : STACKTICK_LANGUAGE_NATIVE;
+      if (place->file == place->function.file)
+        place->file = NULL;
+    }
+    sink->name(sink, i, places.items, places.count);
+  }
+}
+
+const char *st_binary_advice(st_binary *binary) {
+  tables *known = binary->tables;
+  if (!known || !known->left_unnamed)
+    return NULL;
+  const char *advice = NULL;
+  if (binary->is_kernel)
+    advice = known->kernel.functions.count
+                 ? NULL
+                 : "has no names, since /proc/kallsyms hides its addresses: run as root, or set "
+                   "kernel.kptr_restrict=0";
+  else if (!binary->image.file || binary->from_memory)
+    advice = "could not be opened as it was loaded: keep it readable and in place while recording";
+  else if (!st_file_intact(binary->image.file))
+    advice = "was overwritten while in use: replace it by renaming, or after the recording";
+  else if (!known->has_own && strcmp(binary->name, ST_VDSO_NAME) != 0)
+    advice = "is stripped: build it with -g, install its debug package, or set DEBUGINFOD_URLS";
+  if (!advice)
+    return NULL;
+  snprintf(known->text, sizeof known->text, "%s %s", binary->name, advice);
+  return known->text;
+}

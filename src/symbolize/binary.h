@@ -1,0 +1,19 @@
+#pragma once
+
+#include "symbolize/image.h"
+#include "symbolize/symbolize.h"
+
+#define ST_VDSO_NAME "linux-vdso.so.1"
+
+// The opening thread sets all but `tables`, and changes nothing afterwards.
+struct st_binary {
+  st_files *files;
+  st_image image;   // empty if the file was not found
+  const char *name; // the module's
+  const char *root; // the folder that its process sees as "/", or "" for ours
+  bool is_kernel;
+  bool from_memory;
+  struct st_binary_tables *tables; // the naming thread's, from the first address on
+};
+
+void st_binary_destroy(st_binary *binary);

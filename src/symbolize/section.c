@@ -1,0 +1,171 @@
+#include "symbolize/section.h"
+
+#include <endian.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "core/macros.h"
+
+enum {
+  BLOCK_SIZE = 16 << 10,
+  INPUT_SIZE = 64 << 10,
+  MOST_UNPACKED_AT_ONCE = 1 << 30,
+  MOST_EXPANSION = 1100, // a little over what deflate can reach
+  COMPRESSED_BY_ZSTD = 2 // ELFCOMPRESS_ZSTD, which older C libraries lack
+};
+
+typedef struct st_unpacker {
+  uint64_t taken, made;
+  z_stream zlib;
+  ZSTD_DCtx *zstd;
+  ZSTD_inBuffer input;
+  uint8_t buffer[INPUT_SIZE];
+} st_unpacker;
+
+static bool read_packing(st_section *section, const st_image *image, const Elf64_Shdr *header) {
+  size_t prefix = 0;
+  if (header->sh_flags & SHF_COMPRESSED) {
+    Elf64_Chdr packed;
+    if (!st_image_read(image, header->sh_offset, &packed, prefix = sizeof packed) ||
+        (packed.ch_type != ELFCOMPRESS_ZLIB && packed.ch_type != COMPRESSED_BY_ZSTD))
+      return false;
+    section->packing = packed.ch_type == ELFCOMPRESS_ZLIB ? ST_ZLIB : ST_ZSTD;
+    section->size = packed.ch_size;
+  } else if (header->sh_name < image->section_names_size &&
+             strncmp(image->section_names + header->sh_name, ".zdebug", 7) == 0) {
+    struct __attribute__((packed)) {
+      char magic[4];
+      uint64_t size;
+    } packed;
+    if (!st_image_read(image, header->sh_offset, &packed, prefix = sizeof packed))
+      return false;
+    section->packing = ST_ZLIB;
+    section->size = be64toh(packed.size);
+  }
+  section->stored_at += prefix;
+  section->stored_size -= prefix;
+  return prefix <= header->sh_size && section->size / MOST_EXPANSION <= header->sh_size;
+}
+
+void st_section_init(st_section *section, const st_image *image, const Elf64_Shdr *header) {
+  *section = (st_section){0};
+  if (!header || !st_image_holds(image, header->sh_offset, header->sh_size))
+    return;
+  section->file = image->file;
+  section->stored_at = image->base + header->sh_offset;
+  section->size = section->stored_size = header->sh_size;
+  if (!read_packing(section, image, header))
+    *section = (st_section){0};
+}
+
+void st_section_deinit(st_section *section) {
+  if (section->unpacker) {
+    inflateEnd(&section->unpacker->zlib);
+    ZSTD_freeDCtx(section->unpacker->zstd);
+  }
+  free(section->unpacker);
+  free(section->fetched);
+  if (!section->borrowed)
+    free(section->bytes);
+  *section = (st_section){0};
+}
+
+void st_section_lend(st_section *section, uint8_t *bytes) {
+  section->bytes = bytes;
+  section->borrowed = true;
+}
+
+static bool read_blocks(st_section *section, uint64_t start, uint64_t end) {
+  if (!section->fetched && !(section->fetched = calloc(section->size / BLOCK_SIZE + 1, 1)))
+    return false;
+  for (uint64_t block = start / BLOCK_SIZE; block * BLOCK_SIZE < end; block++) {
+    uint64_t first = block;
+    while (block * BLOCK_SIZE < end && !section->fetched[block])
+      block++;
+    if (block == first)
+      continue;
+    uint64_t from = first * BLOCK_SIZE, size = ST_MIN(block * BLOCK_SIZE, section->size) - from;
+    if (section->failed ||
+        !st_file_read(section->file, section->stored_at + from, section->bytes + from, size)) {
+      memset(section->bytes + from, 0, size);
+      return false;
+    }
+    memset(section->fetched + first, true, block - first);
+  }
+  return true;
+}
+
+static bool unpack_some(st_section *section, ZSTD_outBuffer *output) {
+  st_unpacker *unpacker = section->unpacker;
+  ZSTD_inBuffer *input = &unpacker->input;
+  if (section->packing == ST_ZSTD)
+    return (unpacker->zstd || (unpacker->zstd = ZSTD_createDCtx())) &&
+           !ZSTD_isError(ZSTD_decompressStream(unpacker->zstd, output, input));
+  z_stream *zlib = &unpacker->zlib;
+  if (!zlib->state && inflateInit(zlib) != Z_OK)
+    return false;
+  zlib->next_in = unpacker->buffer + input->pos;
+  zlib->avail_in = input->size - input->pos;
+  zlib->next_out = output->dst;
+  zlib->avail_out = output->size;
+  int status = inflate(zlib, Z_NO_FLUSH);
+  input->pos = input->size - zlib->avail_in;
+  output->pos = output->size - zlib->avail_out;
+  return status == Z_OK || status == Z_STREAM_END;
+}
+
+static bool unpack_until(st_section *section, uint64_t end) {
+  if (!section->unpacker && !(section->unpacker = calloc(1, sizeof *section->unpacker)))
+    return false;
+  st_unpacker *unpacker = section->unpacker;
+  ZSTD_inBuffer *input = &unpacker->input;
+  while (unpacker->made < end) {
+    if (section->failed)
+      return false;
+    if (input->pos == input->size) {
+      size_t size = ST_MIN(section->stored_size - unpacker->taken, INPUT_SIZE);
+      if (!st_file_read(section->file, section->stored_at + unpacker->taken, unpacker->buffer,
+                        size))
+        return false;
+      *input = (ZSTD_inBuffer){unpacker->buffer, size, 0};
+      unpacker->taken += size;
+    }
+    size_t before = input->pos;
+    uint64_t wanted = ST_MIN(end + BLOCK_SIZE, section->size) - unpacker->made;
+    ZSTD_outBuffer output = {section->bytes + unpacker->made, ST_MIN(wanted, MOST_UNPACKED_AT_ONCE),
+                             0};
+    if (!unpack_some(section, &output) || (output.pos == 0 && input->pos == before))
+      return false;
+    unpacker->made += output.pos;
+  }
+  return true;
+}
+
+const uint8_t *st_section_fetch(st_section *section, uint64_t offset, uint64_t size) {
+  if (!section->file || offset > section->size || size > section->size - offset)
+    return NULL;
+  if (!section->bytes && !(section->bytes = calloc(section->size + 1, 1)))
+    return NULL;
+  if (section->packing == ST_PLAIN ? read_blocks(section, offset, offset + size)
+                                   : unpack_until(section, offset + size))
+    return section->bytes + offset;
+  section->failed = true;
+  return NULL;
+}
+
+const uint8_t *st_section_fetch_some(st_section *section, uint64_t offset, uint64_t size) {
+  return st_section_fetch(section, offset, ST_MIN(size, section->size - offset));
+}
+
+const char *st_section_string(st_section *section, uint64_t offset) {
+  enum { STEP = 256 };
+  for (uint64_t at = offset; at < section->size; at += STEP) {
+    const uint8_t *bytes = st_section_fetch_some(section, at, STEP);
+    if (!bytes)
+      return NULL;
+    if (memchr(bytes, 0, ST_MIN(STEP, section->size - at)))
+      return (const char *)section->bytes + offset;
+  }
+  return NULL;
+}

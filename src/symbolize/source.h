@@ -1,0 +1,42 @@
+// What DWARF says of an address: its function, its line, and the calls inlined there.
+#pragma once
+
+#include "base/place.h"
+#include "base/pool.h"
+#include "symbolize/dwarf_unit.h"
+#include "symbolize/symbols.h"
+
+typedef ST_VECTOR(st_place) st_places;
+
+typedef struct st_source {
+  st_dwarf_file *file; // NULL if there is no DWARF
+  const st_image *image;
+  st_symbols *symbols;
+  st_pool *strings;
+
+  st_ranges unit_ranges; // a value is an offset in .debug_info
+  bool all_units_listed;
+  ST_VECTOR(st_unit *) units;
+  st_map unit_by_root, path_by_spelling, function_by_entry;
+  ST_VECTOR(stacktick_function) functions;
+} st_source;
+
+// Takes over `file`, which may be NULL, and borrows the rest. `image` is the one with the code.
+void st_source_init(st_source *source, st_dwarf_file *file, const st_image *image,
+                    st_symbols *symbols, st_pool *strings);
+void st_source_deinit(st_source *source);
+
+// Fills the empty `places`, innermost first, or leaves it empty. Where only the line is known, the
+// function's name is NULL. No module is set.
+void st_source_find(st_source *source, uint64_t address, st_places *places);
+
+// For the parts of this reader:
+
+// The unit that holds `die`, or NULL if memory runs out.
+st_unit *st_source_unit(st_source *source, Dwarf_Die *die);
+
+// The path for a file number in an attribute of `die`, which `unit`'s code refers to, or NULL.
+const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, unsigned attribute);
+
+// The function of which `die`, in `unit`, is a body or an inlined call.
+stacktick_function st_source_function(st_source *source, st_unit *unit, Dwarf_Die *die);

@@ -1,0 +1,33 @@
+// The functions in one ELF symbol table.
+#pragma once
+
+#include "symbolize/ranges.h"
+#include "symbolize/section.h"
+
+// All zeros is an empty one.
+typedef struct st_symbols {
+  st_section entries, names;
+  st_ranges functions; // a value is an index into `entries`
+  bool indexed;
+} st_symbols;
+
+typedef struct st_symbol {
+  const char *name; // as the table has it
+  uint64_t start;
+  bool exported;
+} st_symbol;
+
+// From .symtab. Fails if there is none.
+bool st_symbols_init_full(st_symbols *symbols, const st_image *image);
+
+// From .dynsym, which is found even where there are no section headers.
+void st_symbols_init_dynamic(st_symbols *symbols, const st_image *image);
+
+void st_symbols_deinit(st_symbols *symbols);
+
+// The function that holds `address`, under its most public name. One whose size is unknown holds
+// only its first byte, unless `stretch` lets it reach to the next.
+bool st_symbols_find(st_symbols *symbols, uint64_t address, bool stretch, st_symbol *symbol);
+
+// NULL if there is no such entry.
+const char *st_symbols_name(st_symbols *symbols, uint64_t index);
