@@ -12,6 +12,7 @@ st_step st_step_by_frame_pointer(st_stepper *stepper, st_position *position) {
       !st_could_be_code(registers->pc))
     return STACKTICK_END_NO_RULE;
   position->interrupted = false;
+  position->chained = true;
   return ST_STEPPED;
 }
 
@@ -26,31 +27,36 @@ static bool ends_chain(st_stepper *stepper, const stacktick_registers *caller) {
   return caller->fp == 0 && st_stepper_rule(stepper, caller->pc, false) == ST_RULE_NO_TABLE;
 }
 
-st_step st_step_by_code(st_stepper *stepper, st_position *position, bool chained) {
-  const stacktick_registers frame = position->registers;
-  // A call through a bad pointer faults before the callee has done anything.
-  st_code_exit way_out = {
-      st_rule_make(ST_RULE_FROM_SP, ST_HAS_LINK_REGISTER ? 0 : 8, ST_HAS_LINK_REGISTER ? 0 : 8, 0),
-      true};
-  if (frame.pc || !position->interrupted)
-    way_out = st_code_find_exit(stepper->reader, frame.pc);
-  if (st_rule_kind(way_out.rule) == ST_RULE_FROM_SP) {
-    if (st_rule_apply(way_out.rule, stepper->reader, &position->registers) &&
-        is_return_address(stepper, position->registers.pc)) {
-      position->interrupted = false;
-      return ST_STEPPED;
-    }
-    if (position->interrupted && st_code_follows_clone(stepper->reader, frame.pc))
-      return STACKTICK_END_ROOT;
-    if (way_out.certain && !chained)
-      return STACKTICK_END_NO_RULE;
-    position->registers = frame;
-  }
-  if (chained && frame.fp == 0)
+static bool follow_frame_pointer(st_stepper *stepper, st_position *position) {
+  st_position caller = *position;
+  if (st_step_by_frame_pointer(stepper, &caller) != ST_STEPPED ||
+      !(is_return_address(stepper, caller.registers.pc) || ends_chain(stepper, &caller.registers)))
+    return false;
+  *position = caller;
+  return true;
+}
+
+static bool follow_exit(st_stepper *stepper, st_rule rule, st_position *position) {
+  stacktick_registers caller = position->registers;
+  if (!st_rule_is_offsets(rule) || !st_rule_apply(rule, stepper->reader, &caller) ||
+      !is_return_address(stepper, caller.pc))
+    return false;
+  *position = (st_position){caller};
+  return true;
+}
+
+st_step st_step_by_code(st_stepper *stepper, st_position *position) {
+  const st_position frame = *position;
+  // Code that calls code with a frame pointer, and has no table either, most likely has one too.
+  if (frame.chained && follow_frame_pointer(stepper, position))
+    return ST_STEPPED;
+  st_code_exit way_out = st_code_find_exit(stepper->reader, frame.registers.pc, frame.interrupted);
+  if (follow_exit(stepper, way_out.rule, position))
+    return ST_STEPPED;
+  if (frame.chained)
+    return frame.registers.fp ? STACKTICK_END_NO_RULE : STACKTICK_END_ROOT;
+  if (frame.interrupted && st_code_follows_clone(stepper->reader, frame.registers.pc))
     return STACKTICK_END_ROOT;
-  const stacktick_registers *caller = &position->registers;
-  return st_step_by_frame_pointer(stepper, position) == ST_STEPPED &&
-                 (is_return_address(stepper, caller->pc) || ends_chain(stepper, caller))
-             ? ST_STEPPED
-             : STACKTICK_END_NO_RULE;
+  return !way_out.certain && follow_frame_pointer(stepper, position) ? ST_STEPPED
+                                                                     : STACKTICK_END_NO_RULE;
 }

@@ -36,11 +36,8 @@ bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc);
 
 // What code without an unwind table does with the stack on its way out.
 typedef struct st_code_exit {
-  uint32_t rule; // an st_rule, or ST_RULE_UNKNOWN
-  bool certain;  // it reached a return, and not a jump that may or may not leave the function
+  uint32_t rule; // an st_rule from sp, or ST_RULE_UNKNOWN
+  bool certain;  // no call lies on the way; one that never returns would have misled
 } st_code_exit;
 
-st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc);
-
-// Returns minus the error number on failure. Leaves errno alone, and is no cancellation point.
-long st_raw_syscall(long number, long a, long b, long c, long d, long e, long f);
+st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc, bool interrupted);

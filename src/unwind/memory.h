@@ -8,12 +8,15 @@
 // A walk reads other functions' frames by design, and with junk registers anything at all.
 #define ST_UNCHECKED_READS __attribute__((no_sanitize("address", "thread", "undefined")))
 
-ST_UNCHECKED_READS static inline bool st_read_word(stacktick_reader *reader, uintptr_t address,
-                                                   uintptr_t *word) {
+ST_UNCHECKED_READS static inline uintptr_t st_load_word(uintptr_t address) {
   typedef uintptr_t unaligned __attribute__((aligned(1), may_alias));
+  return *(const unaligned *)address;
+}
+
+static inline bool st_read_word(stacktick_reader *reader, uintptr_t address, uintptr_t *word) {
   if (ST_LIKELY(address >= reader->start && address < reader->end &&
                 reader->end - address >= sizeof *word)) {
-    *word = *(const unaligned *)(address + reader->offset);
+    *word = st_load_word(address + reader->offset);
     return true;
   }
   uintptr_t fetched = 0; // so that the caller's variable can stay in a register

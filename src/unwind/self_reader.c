@@ -1,7 +1,6 @@
 #include <errno.h>
-#include <sys/syscall.h>
 
-#include "unwind/machine.h"
+#include "core/syscall.h"
 #include "unwind/memory.h"
 #include "unwind/self.h"
 
@@ -10,8 +9,7 @@ enum { PAGE = 4096, KERNEL_SIGSET_SIZE = 8, INVALID_HOW = -1 };
 // rt_sigprocmask copies the new set in before it looks at `how`, so this changes nothing, and fails
 // with EFAULT or EINVAL. It takes no lock in the kernel, and no sandbox refuses it.
 static bool probe(uintptr_t page) {
-  return st_raw_syscall(SYS_rt_sigprocmask, INVALID_HOW, page, 0, KERNEL_SIGSET_SIZE, 0, 0) ==
-         -EINVAL;
+  return ST_SYSCALL(SYS_rt_sigprocmask, INVALID_HOW, page, 0, KERNEL_SIGSET_SIZE) == -EINVAL;
 }
 
 static bool page_is_readable(st_self_reader *self, uintptr_t page) {

@@ -2,33 +2,32 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/syscall.h"
 #include "unwind/loader.h"
 #include "unwind/module_table.h"
 
 static st_rule_cache cache;
 
 static void *map(size_t size, int protection, int flags, long file) {
-  long address = st_raw_syscall(SYS_mmap, 0, size, protection, MAP_PRIVATE | flags, file, 0);
+  long address = ST_SYSCALL(SYS_mmap, 0, size, protection, MAP_PRIVATE | flags, file, 0);
   return address < 0 ? NULL : (void *)address;
 }
 
 // Only the section headers, which are not loaded, say where a static program's tables are.
 static st_span find_program_frames(const st_image *loaded) {
-  long file =
-      st_raw_syscall(SYS_openat, AT_FDCWD, (long)"/proc/self/exe", O_RDONLY | O_CLOEXEC, 0, 0, 0);
+  long file = ST_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return (st_span){0};
   st_image image = *loaded;
-  image.file_size = st_raw_syscall(SYS_lseek, file, 0, SEEK_END, 0, 0, 0);
+  image.file_size = ST_SYSCALL(SYS_lseek, file, 0, SEEK_END);
   image.file = map(image.file_size, PROT_READ, 0, file);
-  st_raw_syscall(SYS_close, file, 0, 0, 0, 0, 0);
+  ST_SYSCALL(SYS_close, file);
   if (!image.file)
     return (st_span){0};
   st_span frames = st_image_find_frames(&image);
-  st_raw_syscall(SYS_munmap, (long)image.file, image.file_size, 0, 0, 0, 0);
+  ST_SYSCALL(SYS_munmap, image.file, image.file_size);
   frames.bytes = (const uint8_t *)frames.address;
   return frames;
 }

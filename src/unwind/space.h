@@ -2,7 +2,7 @@
 // another process embeds an st_space in a struct of its own, and supplies `find`.
 #pragma once
 
-#include "unwind/rule.h"
+#include "unwind/rule_cache.h"
 #include "unwind/tables.h"
 
 typedef struct st_address_range {

@@ -7,6 +7,7 @@
 typedef struct st_position {
   stacktick_registers registers;
   bool interrupted; // pc is an executing instruction, not a return address
+  bool chained;     // a frame pointer or a walker led here
 } st_position;
 
 // What one walk knows. The modules that it has met are taken to stay until it ends.
@@ -69,5 +70,5 @@ st_step st_step_by_row(st_stepper *stepper, st_position *position);
 st_step st_step_over_signal(st_stepper *stepper, st_position *position);
 // Follows fp if it looks like a frame pointer, without reading any code.
 st_step st_step_by_frame_pointer(st_stepper *stepper, st_position *position);
-// For code with no table. `chained` says that a frame pointer led here.
-st_step st_step_by_code(st_stepper *stepper, st_position *position, bool chained);
+// For code with no table.
+st_step st_step_by_code(st_stepper *stepper, st_position *position);

@@ -1,320 +1,142 @@
-#include "unwind/walk.h"
+#include "unwind/walk_state.h"
 
-#include "unwind/stepper.h"
-
-// Bounds on steps that do not move up the stack, and on steps that add no frame.
-enum { MAX_STACK_SWITCHES = 4096, MAX_SILENT_STEPS = 1 << 16 };
-
-typedef struct stacktick_walk_output {
-  stacktick_frame *frames;
-  size_t count, limit;
-  bool overflowed;
-  st_describer *describer;
-  st_stepper stepper;
-  bool chained; // a frame pointer or a walker led to the current frame
-  size_t switches;
-  stacktick_registers landmark;
-} walk_state;
-
-static bool emit(walk_state *walk, stacktick_frame frame) {
-  if (walk->count == walk->limit) {
-    walk->overflowed = true;
-    return false;
-  }
-  walk->frames[walk->count++] = frame;
-  return true;
-}
-
-static stacktick_frame frame_at(const st_position *position, st_rule rule) {
-  bool exact =
-      position->interrupted || rule == ST_RULE_SIGNAL_RETURN || rule == ST_RULE_CONTEXT_START;
-  return stacktick_frame_make(exact ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN,
-                              position->registers.pc);
-}
-
-static bool same_frame(const stacktick_registers *a, const stacktick_registers *b) {
-  return a->pc == b->pc && a->sp == b->sp && a->fp == b->fp;
-}
+enum { MAX_STACK_SWITCHES = 4096 };
 
 // A caller that is not further up the stack is on another one, or part of a cycle. Cycles are
 // found as Brent did: by a landmark that moves on after 1, 2, 4... switches.
-static st_step check_caller(walk_state *walk, const st_position *frame, const st_position *caller) {
+static bool may_switch_to(st_walk_state *walk, const st_position *caller) {
+  const st_position *frame = &walk->position;
+  const stacktick_registers *next = &caller->registers;
+  if ((st_same_frame(next, &frame->registers) && frame->interrupted == caller->interrupted) ||
+      (walk->switches && st_same_frame(next, &walk->landmark)) ||
+      ++walk->switches > MAX_STACK_SWITCHES)
+    return false;
+  if ((walk->switches & (walk->switches - 1)) == 0)
+    walk->landmark = *next;
+  return true;
+}
+
+st_step st_walk_move(st_walk_state *walk, const st_position *caller, bool by_table) {
   const stacktick_registers *next = &caller->registers;
   if (!caller->interrupted && !st_could_be_code(next->pc))
     return next->pc ? STACKTICK_END_BAD_FRAME : STACKTICK_END_ROOT;
-  if (next->sp > frame->registers.sp)
-    return ST_STEPPED;
-  if ((same_frame(next, &frame->registers) && frame->interrupted == caller->interrupted) ||
-      (walk->switches && same_frame(next, &walk->landmark)) ||
-      ++walk->switches > MAX_STACK_SWITCHES)
+  if (next->sp <= walk->position.registers.sp && !may_switch_to(walk, caller))
     return STACKTICK_END_BAD_FRAME;
-  if ((walk->switches & (walk->switches - 1)) == 0)
-    walk->landmark = *next;
+  walk->position = *caller;
+  if (!by_table)
+    st_stepper_restart(&walk->stepper, caller);
   return ST_STEPPED;
 }
 
-static bool has_table(st_rule rule) { return rule != ST_RULE_UNKNOWN && rule != ST_RULE_NO_TABLE; }
-
-// A signal trampoline may lie outside every module. Asking reads code, so it is not done first.
-static st_rule refine(walk_state *walk, st_rule rule, uintptr_t pc) {
+st_rule st_walk_refine(st_walk_state *walk, st_rule rule) {
   return rule == ST_RULE_UNKNOWN &&
-                 st_code_planted_at(walk->stepper.reader, pc) == ST_PLANTED_SIGNAL_RETURN
+                 st_code_planted_at(walk->stepper.reader, walk->position.registers.pc) ==
+                     ST_PLANTED_SIGNAL_RETURN
              ? ST_RULE_SIGNAL_RETURN
              : rule;
 }
 
-static st_step step(walk_state *walk, st_rule rule, st_position *position) {
+// With a link register, a frame record may lie anywhere in its frame, so following one gives only
+// a lower bound for the caller's sp. The caller's own record gives the rest.
+static void settle_sp(st_rule rule, stacktick_registers *frame) {
+  if (st_rule_kind(rule) != ST_RULE_FROM_SP || !st_rule_to_fp(rule))
+    return;
+  uintptr_t sp = frame->fp + st_rule_to_fp(rule) + st_rule_to_return(rule) - st_rule_size(rule);
+  frame->sp = ST_MAX(frame->sp, sp);
+}
+
+st_step st_walk_step(st_walk_state *walk, st_rule rule, st_position *caller) {
   st_stepper *stepper = &walk->stepper;
+  *caller = walk->position;
   switch (st_rule_kind(rule)) {
   case ST_RULE_ROOT:
   case ST_RULE_CONTEXT_START:
     return STACKTICK_END_ROOT;
   case ST_RULE_SIGNAL_RETURN:
-    return st_step_over_signal(stepper, position);
+    return st_step_over_signal(stepper, caller);
   case ST_RULE_COMPLEX:
-    return st_step_by_row(stepper, position);
+    return st_step_by_row(stepper, caller);
   case ST_RULE_FROM_SP:
   case ST_RULE_FROM_FP:
-    position->interrupted = false;
-    return st_rule_apply(rule, stepper->reader, &position->registers) ? ST_STEPPED
-                                                                      : STACKTICK_END_UNREADABLE;
+    if (ST_HAS_LINK_REGISTER && caller->chained)
+      settle_sp(rule, &caller->registers);
+    caller->interrupted = caller->chained = false;
+    return st_rule_apply(rule, stepper->reader, &caller->registers) ? ST_STEPPED
+                                                                    : STACKTICK_END_UNREADABLE;
   default:
-    return st_step_by_code(stepper, position, walk->chained);
+    return st_step_by_code(stepper, caller);
   }
 }
 
-static st_step move_to(walk_state *walk, st_position *position, const st_position *caller,
-                       bool by_table) {
-  st_step result = check_caller(walk, position, caller);
-  *position = *caller;
-  walk->chained = !by_table;
-  if (!by_table)
-    st_stepper_restart(&walk->stepper, caller);
-  return result;
-}
-
-// The hot loop: emits frames for as long as they are ordinary, and leaves `position` at the first
-// that is not, unemitted.
-static void run_ordinary_frames(walk_state *walk, st_position *position) {
-  stacktick_registers frame = position->registers;
-  stacktick_frame *out = walk->frames + walk->count, *end = walk->frames + walk->limit;
-  stacktick_reader *reader = walk->stepper.reader;
-  st_rule rule = st_stepper_rule(&walk->stepper, frame.pc, false);
+// The hot loop. It emits frames for as long as they are ordinary: their rule is one of offsets, and
+// leads up the stack within the reader's direct window. Returns the rule of the first that is not.
+static st_rule run_ordinary_frames(st_walk_state *walk) {
+  st_rule rule = st_walk_rule(walk);
+  const stacktick_reader *reader = walk->stepper.reader;
+  stacktick_registers *frame = &walk->position.registers;
+  uintptr_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
+  if (walk->position.interrupted || walk->position.chained || sp < reader->start)
+    return rule;
+  // A lookup may move the window, but what was in it stays readable.
+  const uintptr_t top = reader->end, offset = reader->offset;
+  stacktick_frame *out = walk->frames + walk->count, *const end = walk->frames + walk->limit;
   while (out < end && st_rule_is_offsets(rule)) {
-    stacktick_registers caller = frame;
-    if (ST_UNLIKELY(!st_rule_apply(rule, reader, &caller) || caller.sp <= frame.sp ||
-                    !st_could_be_code(caller.pc)))
+    uintptr_t next_sp = (st_rule_kind(rule) == ST_RULE_FROM_FP ? fp : sp) + st_rule_size(rule);
+    uintptr_t to_return = st_rule_to_return(rule), to_fp = st_rule_to_fp(rule);
+    if (ST_UNLIKELY(next_sp > top || next_sp < sp || next_sp - sp < to_return + to_fp ||
+                    !to_return))
       break;
-    *out++ = stacktick_frame_make(STACKTICK_FRAME_RETURN, frame.pc);
-    if (caller.pc != frame.pc)
-      rule = st_stepper_rule(&walk->stepper, caller.pc, false);
-    frame = caller;
+    uintptr_t next_pc = st_strip_signature(st_load_word(next_sp + offset - to_return));
+    if (ST_UNLIKELY(!st_could_be_code(next_pc)))
+      break;
+    uintptr_t saved_fp = st_load_word(next_sp + offset - to_return - to_fp);
+    fp = to_fp ? saved_fp : fp;
+    sp = next_sp;
+    *out++ = stacktick_frame_make(STACKTICK_FRAME_RETURN, pc);
+    if (next_pc != pc)
+      rule = st_stepper_rule(&walk->stepper, pc = next_pc, false);
   }
-  if (out != walk->frames + walk->count)
-    walk->chained = false;
   walk->count = out - walk->frames;
-  position->registers = frame;
+  if (sp != frame->sp)
+    *frame = (stacktick_registers){pc, sp, fp};
+  return rule;
 }
 
-static st_rule rule_at(walk_state *walk, const st_position *position) {
-  return st_stepper_rule(&walk->stepper, position->registers.pc, position->interrupted);
-}
-
-static st_step walk_natively(walk_state *walk, st_position *position) {
-  for (st_step result = ST_STEPPED;;) {
-    if (!position->interrupted && !walk->chained)
-      run_ordinary_frames(walk, position);
-    st_rule rule = refine(walk, rule_at(walk, position), position->registers.pc);
-    if (!emit(walk, frame_at(position, rule)))
+st_step st_walk_natively(st_walk_state *walk) {
+  for (;;) {
+    st_rule rule = st_walk_refine(walk, run_ordinary_frames(walk));
+    if (!st_walk_emit_position(walk, rule))
       return STACKTICK_END_LIMIT;
-    st_position caller = *position;
-    if ((result = step(walk, rule, &caller)) != ST_STEPPED ||
-        (result = move_to(walk, position, &caller, has_table(rule))) != ST_STEPPED)
+    st_position caller;
+    st_step result = st_walk_step(walk, rule, &caller);
+    if (result == ST_STEPPED)
+      result = st_walk_move(walk, &caller, st_rule_has_table(rule));
+    if (result != ST_STEPPED)
       return result;
   }
 }
 
-// One machine frame, as walkers are shown it and as they leave it.
-typedef struct visit {
-  st_rule rule;
-  st_step result;
-  st_position caller;
-  stacktick_caller_source source;
-  bool replaced, stopped;
-} visit;
-
-typedef struct walker_view {
-  const st_walker_binding *binding;
-  stacktick_walk walk;
-} walker_view;
-
-typedef struct audience {
-  stacktick_sample_info *info;
-  size_t count;
-  walker_view views[ST_MAX_WALKERS];
-} audience;
-
-static visit prepare_visit(walk_state *walk, const st_position *position) {
-  visit next = {.rule = rule_at(walk, position), .caller = *position};
-  if (ST_HAS_LINK_REGISTER && !walk->chained && !position->interrupted)
-    next.rule = refine(walk, next.rule, position->registers.pc);
-  bool by_table = has_table(next.rule);
-  next.result = by_table ? step(walk, next.rule, &next.caller)
-                         : st_step_by_frame_pointer(&walk->stepper, &next.caller);
-  if (next.result == ST_STEPPED)
-    next.source = by_table ? STACKTICK_CALLER_TABLE : STACKTICK_CALLER_FRAME_POINTER;
-  else if (next.result == STACKTICK_END_ROOT)
-    next.source = STACKTICK_CALLER_NONE;
-  return next;
-}
-
-static void show(stacktick_walk *view, const st_position *position, const visit *next) {
-  view->frame = position->registers;
-  view->interrupted = position->interrupted;
-  view->in_module = next->rule != ST_RULE_UNKNOWN;
-  view->caller = next->caller.registers;
-  view->caller_source = next->source;
-}
-
-static void take_caller(const stacktick_walk *view, visit *next) {
-  if (view->caller_source == next->source && same_frame(&view->caller, &next->caller.registers))
-    return;
-  next->caller = (st_position){view->caller, view->caller.ucontext != NULL};
-  next->caller.registers.pc = st_strip_signature(view->caller.pc);
-  next->source = STACKTICK_CALLER_WALKER;
-  next->result = ST_STEPPED;
-  if (view->caller_source == STACKTICK_CALLER_NONE ||
-      view->caller_source == STACKTICK_CALLER_UNKNOWN) {
-    next->source = view->caller_source;
-    next->stopped |= next->source == STACKTICK_CALLER_UNKNOWN;
-    next->result = STACKTICK_END_ROOT;
-  }
-}
-
-// Once a walker has set the state, it alone may change it again.
-static void take_state(audience *walkers, const walker_view *view, stacktick_state before,
-                       const walker_view **decider) {
-  if (*decider ? *decider != view : view->walk.state == before && !view->walk.instance)
-    return;
-  *decider = view;
-  walkers->info->state = view->walk.state;
-  walkers->info->vm = view->walk.instance ? view->walk.instance : view->binding->vm;
-}
-
-static st_step walk_with_walkers(walk_state *walk, const st_walk_request *request,
-                                 st_position *position, stacktick_sample_info *info) {
-  audience walkers;
-  walkers.info = info;
-  walkers.count = 0;
-  const stacktick_state initial = info->state;
-  const walker_view *decider = NULL;
-  visit next = prepare_visit(walk, position);
-  for (size_t i = 0; i < ST_MIN(request->walker_count, ST_MAX_WALKERS); i++) {
-    const st_walker_binding *binding = &request->walkers[i];
-    walker_view *view = &walkers.views[i];
-    view->binding = binding;
-    view->walk = (stacktick_walk){.reader = request->reader,
-                                  .thread_id = request->thread_id,
-                                  .thread_pointer = request->thread_pointer,
-                                  .thread_data = binding->thread_data,
-                                  .state = initial,
-                                  .output = walk};
-    show(&view->walk, position, &next);
-    const stacktick_walker *walker = binding->walker;
-    bool joins = !walker->begin || walker->begin(walker->context, &view->walk);
-    take_state(&walkers, view, initial, &decider);
-    if (joins)
-      walkers.count = i + 1;
-    else
-      view->binding = NULL;
-  }
-  if (!walkers.count) {
-    st_stepper_restart(&walk->stepper, position);
-    return walk_natively(walk, position);
-  }
-
-  st_step result;
-  for (size_t silent = 0;; next = prepare_visit(walk, position)) {
-    size_t count_before = walk->count;
-    for (walker_view *view = walkers.views; view < walkers.views + walkers.count; view++) {
-      if (!view->binding || next.replaced || next.stopped)
-        continue;
-      const stacktick_walker *walker = view->binding->walker;
-      show(&view->walk, position, &next);
-      stacktick_visit verdict = walker->visit(walker->context, &view->walk);
-      next.replaced = verdict == STACKTICK_VISIT_REPLACE;
-      next.stopped = verdict == STACKTICK_VISIT_STOP;
-      take_caller(&view->walk, &next);
-      take_state(&walkers, view, initial, &decider);
-    }
-    // A frame without a table that no walker claimed gets the care that it would get without them.
-    bool unclaimed = !next.replaced && walk->count == count_before && !walk->chained &&
-                     next.source == STACKTICK_CALLER_FRAME_POINTER && next.rule == ST_RULE_NO_TABLE;
-    if (!next.stopped && !has_table(next.rule) &&
-        (unclaimed || next.source == STACKTICK_CALLER_UNKNOWN)) {
-      next.rule = refine(walk, next.rule, position->registers.pc);
-      next.caller = *position;
-      next.result = step(walk, next.rule, &next.caller);
-    }
-    if (!next.replaced)
-      emit(walk, frame_at(position, next.rule));
-    silent += walk->count == count_before;
-    result = next.stopped || silent > MAX_SILENT_STEPS ? STACKTICK_END_WALKER : next.result;
-    if (result == ST_STEPPED)
-      result = move_to(walk, position, &next.caller,
-                       has_table(next.rule) && next.source != STACKTICK_CALLER_WALKER);
-    if (result != ST_STEPPED || walk->overflowed)
-      break;
-  }
-
-  for (walker_view *view = walkers.views; view < walkers.views + walkers.count; view++) {
-    if (!view->binding || !view->binding->walker->finish)
-      continue;
-    view->binding->walker->finish(view->binding->walker->context, &view->walk);
-    take_state(&walkers, view, initial, &decider);
-  }
-  return result;
-}
-
 void st_walk(const st_walk_request *request, stacktick_frame *frames, size_t limit,
              stacktick_sample_info *info) {
-  st_position position = {request->registers, !request->from_call};
   stacktick_frame nowhere;
-  walk_state walk;
+  st_walk_state walk; // not zeroed as a whole: most walks touch little of it
   walk.frames = limit ? frames : &nowhere;
-  walk.limit = ST_MIN(limit, PTRDIFF_MAX / sizeof *frames / 2);
+  walk.limit = ST_MIN(limit, UINT32_MAX);
   walk.count = walk.switches = 0;
-  walk.overflowed = walk.chained = false;
+  walk.overflowed = false;
   walk.describer = request->describer;
-  st_stepper_init(&walk.stepper, request->space, request->reader, &position);
+  walk.position = (st_position){request->registers, !request->from_call};
+  st_stepper_init(&walk.stepper, request->space, request->reader, &walk.position);
 
   st_step result = ST_STEPPED;
-  if (request->skip_first)
-    result = step(&walk, rule_at(&walk, &position), &position);
+  if (request->skip_first) {
+    st_position caller;
+    result = st_walk_step(&walk, st_walk_rule(&walk), &caller);
+    walk.position = caller;
+  }
   if (result == ST_STEPPED)
-    result = request->walker_count ? walk_with_walkers(&walk, request, &position, info)
-                                   : walk_natively(&walk, &position);
+    result = request->walker_count ? st_walk_with_walkers(&walk, request, info)
+                                   : st_walk_natively(&walk);
   info->frame_count = walk.count;
   info->end = walk.overflowed ? STACKTICK_END_LIMIT : result;
-}
-
-bool stacktick_walk_push(stacktick_walk *walk, stacktick_frame frame) {
-  stacktick_frame_kind kind = stacktick_frame_kind_of(frame);
-  // The space must meet the module of every machine address in a sample.
-  if (kind == STACKTICK_FRAME_PC || kind == STACKTICK_FRAME_RETURN)
-    st_stepper_rule(&walk->output->stepper, stacktick_frame_address(frame),
-                    kind == STACKTICK_FRAME_PC);
-  return emit(walk->output, frame);
-}
-
-bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start, uint64_t fingerprint) {
-  st_describer *describer = walk->output->describer;
-  return !describer || describer->knows(describer, start, fingerprint);
-}
-
-void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
-                             uint64_t fingerprint) {
-  st_describer *describer = walk->output->describer;
-  if (describer)
-    describer->describe(describer, code, fingerprint);
 }

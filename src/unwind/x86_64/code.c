@@ -1,7 +1,9 @@
-// What x86-64 instructions tell of the stack.
+// Well-known sequences of x86-64 instructions.
 #include <string.h>
 
-#include "unwind/rule.h"
+#include "unwind/machine.h"
+#include "unwind/memory.h"
+#include "unwind/x86_64/instruction.h"
 
 static bool code_is(stacktick_reader *reader, uintptr_t address, const char *bytes, size_t size) {
   uint8_t code[16];
@@ -23,15 +25,6 @@ st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc) {
                                                                          : ST_PLANTED_NOTHING;
 }
 
-// The length of a ModRM byte and all that it implies.
-static size_t operand_length(uint8_t modrm, uint8_t sib) {
-  unsigned mode = modrm >> 6, base = modrm & 7;
-  if (mode == 3)
-    return 1;
-  bool has_sib = base == 4, absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
-  return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
-}
-
 bool st_code_follows_call(stacktick_reader *reader, uintptr_t address) {
   enum { LONGEST = 7 };
   uint8_t code[LONGEST + 1] = {0};
@@ -43,7 +36,7 @@ bool st_code_follows_call(stacktick_reader *reader, uintptr_t address) {
     const uint8_t *call = code + LONGEST - length;
     if (call[0] == 0xe8 ? length == 5
                         : call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
-                              1 + operand_length(call[1], call[2]) == length)
+                              1 + st_operand_length(call[1], call[2]) == length)
       return true;
   }
   return false;
@@ -55,13 +48,4 @@ bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc) {
     if (CODE_IS(reader, pc - past, "\x0f\x05\x48\x85\xc0\x7c"))
       return true;
   return false;
-}
-
-st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc) {
-  if (CODE_IS(reader, pc, "\xc3") || CODE_IS(reader, pc, "\x55") ||
-      st_code_follows_clone(reader, pc))
-    return (st_code_exit){st_rule_make(ST_RULE_FROM_SP, 8, 8, 0), true};
-  if (CODE_IS(reader, pc, "\x48\x89\xe5"))
-    return (st_code_exit){st_rule_make(ST_RULE_FROM_SP, 16, 8, 8), true};
-  return (st_code_exit){ST_RULE_UNKNOWN, false};
 }

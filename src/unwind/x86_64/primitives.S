@@ -1,21 +1,7 @@
-// What C cannot say. The declarations are in self.h and machine.h.
+// What C cannot say. The declarations are in self.h.
 #include <cet.h>
 
-.macro function name
-  .section .text.\name, "ax", @progbits
-  .globl \name
-  .hidden \name
-  .type \name, @function
-  .p2align 4
-\name:
-  .cfi_startproc
-  _CET_ENDBR
-.endm
-
-.macro end name
-  .cfi_endproc
-  .size \name, . - \name
-.endm
+#include "unwind/assembly.inc"
 
 function st_caller_registers
   mov (%rsp), %rax
@@ -49,17 +35,3 @@ function st_call_on_stack
   .cfi_restore %rbp
   ret
 end st_call_on_stack
-
-function st_raw_syscall
-  mov %rdi, %rax
-  mov %rsi, %rdi
-  mov %rdx, %rsi
-  mov %rcx, %rdx
-  mov %r8, %r10
-  mov %r9, %r8
-  mov 8(%rsp), %r9
-  syscall
-  ret
-end st_raw_syscall
-
-.section .note.GNU-stack, "", @progbits
