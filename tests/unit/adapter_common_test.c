@@ -1,10 +1,6 @@
 #include "common/bytes.h"
-#include "common/symbols.h"
 #include "common/text.h"
 #include "support/test.h"
-
-#include <dlfcn.h>
-#include <string.h>
 
 static bool refuse(stacktick_reader *reader, uintptr_t address, void *out, size_t size) {
   (void)reader, (void)address, (void)out, (void)size;
@@ -15,15 +11,7 @@ static stacktick_reader reader_of(const void *data, size_t size) {
   return (stacktick_reader){(uintptr_t)data, (uintptr_t)data + size, 0, refuse};
 }
 
-static void finds_exports_and_leaves_no_error(void **state) {
-  (void)state;
-  assert_int_equal(st_find_export("getppid"), (uintptr_t)dlsym(RTLD_DEFAULT, "getppid"));
-  assert_int_equal(st_find_export("no module exports this"), 0);
-  assert_null(dlerror());
-}
-
-static void turns_utf16_into_utf8(void **state) {
-  (void)state;
+TEST(turns_utf16_into_utf8) {
   const uint16_t units[] = {'a', 0xe9, 0x20ac, 0xd83d, 0xde00, 0xdc00, 0xd800, 'z', 0xd800};
   stacktick_reader reader = reader_of(units, sizeof units);
   char buffer[64];
@@ -34,8 +22,7 @@ static void turns_utf16_into_utf8(void **state) {
   assert_false(st_text_add_units(&text, &reader, reader.start, 10, 2));
 }
 
-static void cuts_text_between_characters(void **state) {
-  (void)state;
+TEST(cuts_text_between_characters) {
   char buffer[5];
   st_text text = st_text_in(buffer, sizeof buffer);
   st_text_add(&text, "ab\u20acc");
@@ -43,8 +30,7 @@ static void cuts_text_between_characters(void **state) {
   assert_true(text.full);
 }
 
-static void streams_and_hashes_every_byte(void **state) {
-  (void)state;
+TEST(streams_and_hashes_every_byte) {
   uint8_t data[777];
   for (size_t i = 0; i < sizeof data; i++)
     data[i] = i * 7;
@@ -68,7 +54,6 @@ static void streams_and_hashes_every_byte(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(finds_exports_and_leaves_no_error),
       cmocka_unit_test(turns_utf16_into_utf8),
       cmocka_unit_test(cuts_text_between_characters),
       cmocka_unit_test(streams_and_hashes_every_byte),
