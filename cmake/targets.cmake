@@ -21,3 +21,10 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 # Everything with its inner names visible, for the command and the unit tests.
 add_library(st_internal STATIC)
 target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_adapters)
+
+stacktick_part(st_cli cli)
+add_executable(stacktick_command)
+target_link_libraries(st_cli PUBLIC st_internal)
+target_link_libraries(stacktick_command PRIVATE st_cli)
+set_target_properties(stacktick_command PROPERTIES OUTPUT_NAME stacktick
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

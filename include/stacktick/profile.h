@@ -105,6 +105,9 @@ typedef struct stacktick_profile {
   uint64_t lost[STACKTICK_LOSS_COUNT];
   bool wall;    // weights are elapsed time, not CPU time
   bool cut_off; // the file ended early
+  // Imported profiles may lack what recordings have.
+  bool untimed;     // samples have no times, and one may stand for many
+  const char *unit; // "" for time; otherwise weights are thousandths of this, such as "bytes"
 
   const stacktick_note *notes;
   size_t note_count;
@@ -124,12 +127,49 @@ typedef struct stacktick_profile {
   size_t sample_count;
 } stacktick_profile;
 
-// The caller destroys the profile.
+// These tell a file's kind by its content, and treat it as untrusted. The caller destroys the
+// profile. `name` is for messages.
 STACKTICK_API stacktick_error stacktick_profile_open(const char *path, stacktick_profile **profile,
                                                      stacktick_failure *failure);
+// Merges files, from one machine or many, with times aligned by their starts. "-" is stdin.
+STACKTICK_API stacktick_error stacktick_profile_open_all(const char *const *paths, size_t count,
+                                                         stacktick_profile **profile,
+                                                         stacktick_failure *failure);
+// Reads from the descriptor's offset to its end, and leaves it open.
+STACKTICK_API stacktick_error stacktick_profile_read(int fd, const char *name,
+                                                     stacktick_profile **profile,
+                                                     stacktick_failure *failure);
+STACKTICK_API stacktick_error stacktick_profile_parse(const void *bytes, size_t size,
+                                                      const char *name, stacktick_profile **profile,
+                                                      stacktick_failure *failure);
+
+// A file that is already at `path` is replaced only on success.
 STACKTICK_API stacktick_error stacktick_profile_save(const stacktick_profile *profile,
                                                      const char *path, stacktick_failure *failure);
 STACKTICK_API void stacktick_profile_destroy(stacktick_profile *profile);
+
+// Which samples to keep. Zero it, set `struct_size`, and fill in what matters.
+//
+// A pattern selects the names that equal it; failing that, those that end in it after a `.`, `::`
+// or `/`; failing that, those that contain it or match it as a shell pattern. Processes and threads
+// also answer to their ids, and processes to their hosts.
+typedef struct stacktick_filter {
+  size_t struct_size;
+  const char *process, *thread; // patterns
+  const char *function, *file;  // patterns, of which some frame of the stack must match each
+  const char *without;          // a pattern of functions that the stack must not hold
+  uint32_t vm;
+  uint64_t from_ns, to_ns; // since the start; `to_ns` is outside the range, and 0 is the end
+  bool polled;             // keep a CPU profile's polled threads, even if `thread` is NULL
+  bool fold_dispatch;      // leave out an interpreter's own frames between managed ones
+} stacktick_filter;
+
+// Makes a new profile, which the caller destroys. Gives STACKTICK_NOT_FOUND if a pattern other than
+// `without` matches nothing.
+STACKTICK_API stacktick_error stacktick_profile_filter(const stacktick_profile *profile,
+                                                       const stacktick_filter *filter,
+                                                       stacktick_profile **filtered,
+                                                       stacktick_failure *failure);
 
 #ifdef __cplusplus
 }

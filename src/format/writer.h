@@ -16,7 +16,8 @@ typedef struct st_segment_header {
   const char *command, *host, *architecture;
   uint64_t start_unix_ns;
   uint64_t interval_ns;
-  bool wall;
+  bool wall, untimed;
+  const char *unit;
   bool sources_given; // through st_writer_source(), so the writer looks at no source file
 } st_segment_header;
 
@@ -24,6 +25,7 @@ typedef struct st_segment_header {
 typedef struct st_segment_totals {
   uint64_t duration_ns, cpu_ns;
   uint64_t lost[STACKTICK_LOSS_COUNT];
+  bool cut_off; // for a copy of a profile that was
 } st_segment_totals;
 
 // Appends to `fd`, which stays the caller's. `name` is for messages. NULL if memory runs out.

@@ -16,7 +16,8 @@ typedef struct st_part {
   uint64_t start_unix_ns, interval_ns, cpu_ns;
   uint64_t duration_ns; // is raised to the time of the last sample
   uint64_t lost[STACKTICK_LOSS_COUNT];
-  bool wall, cut_off;
+  bool wall, cut_off, untimed;
+  const char *unit;
 } st_part;
 
 // NULL if memory runs out.
@@ -56,5 +57,5 @@ void st_builder_source(st_builder *builder, const stacktick_source *source);
 void st_builder_end_part(st_builder *builder, const st_part *part);
 
 // Frees the builder, whether or not it succeeds.
-stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **profile,
+stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **result,
                                   stacktick_failure *failure);

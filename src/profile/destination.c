@@ -1,0 +1,65 @@
+#include "profile/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/failure.h"
+
+static stacktick_error cannot_write(const st_destination *output, stacktick_failure *failure) {
+  return st_fail(failure, STACKTICK_IO, "cannot write %s: %s", output->name, strerror(errno));
+}
+
+// Beside the file, so that renaming works. mkstemp() would ignore the umask.
+static FILE *open_temporary(st_destination *output) {
+  const char *slash = strrchr(output->path, '/');
+  int folder_size = slash ? (int)(slash + 1 - output->path) : 0;
+  for (unsigned attempt = 0;; attempt++) {
+    if (snprintf(output->temporary, PATH_MAX, "%.*s.stacktick-%d-%u", folder_size, output->path,
+                 getpid(), attempt) >= PATH_MAX) {
+      errno = ENAMETOOLONG;
+      return NULL;
+    }
+    FILE *stream = fopen(output->temporary, "wxe");
+    if (stream || errno != EEXIST)
+      return stream;
+  }
+}
+
+stacktick_error st_destination_open(st_destination *output, const char *path,
+                                    stacktick_failure *failure) {
+  output->name = path;
+  output->temporary[0] = '\0';
+  output->stream = NULL;
+  struct stat status;
+  if (strcmp(path, "-") == 0) {
+    output->name = "standard output";
+    output->stream = stdout;
+  } else if (stat(path, &status) != 0) {
+    if (errno == ENOENT && *path && snprintf(output->path, PATH_MAX, "%s", path) < PATH_MAX)
+      output->stream = open_temporary(output);
+  } else if (!S_ISREG(status.st_mode)) {
+    output->stream = fopen(path, "we");
+  } else if (access(path, W_OK) == 0 && realpath(path, output->path)) {
+    output->stream = open_temporary(output);
+    if (output->stream)
+      fchmod(fileno(output->stream), status.st_mode & ACCESSPERMS);
+  }
+  return output->stream ? STACKTICK_OK : cannot_write(output, failure);
+}
+
+stacktick_error st_destination_close(st_destination *output, stacktick_error error,
+                                     stacktick_failure *failure) {
+  if ((fflush(output->stream) != 0 || ferror(output->stream)) && !error)
+    error = cannot_write(output, failure);
+  if (output->stream != stdout && fclose(output->stream) != 0 && !error)
+    error = cannot_write(output, failure);
+  if (*output->temporary && !error && rename(output->temporary, output->path) != 0)
+    error = cannot_write(output, failure);
+  if (*output->temporary && error)
+    unlink(output->temporary);
+  return error;
+}

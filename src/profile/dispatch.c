@@ -1,0 +1,60 @@
+#include "profile/dispatch.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "core/macros.h"
+
+// CPython's functions that only pass a call on.
+static const char *const python_plumbing[] = {"_PyEval_EvalFrame*",
+                                              "_PyEval_Vector*",
+                                              "PyEval_EvalCode*",
+                                              "*PyObject_Vectorcall*",
+                                              "*PyObject_Call*",
+                                              "_PyObject_FastCall*",
+                                              "_PyObject_MakeTpCall*",
+                                              "*PyVectorcall_Call*",
+                                              "_PyFunction_Vectorcall*",
+                                              "method_vectorcall*",
+                                              "cfunction_vectorcall*",
+                                              "cfunction_call*",
+                                              "vectorcall_method*",
+                                              "vectorcall_unbound*",
+                                              "object_vacall*",
+                                              "do_call_core*",
+                                              "slot_tp_call*",
+                                              "slot_tp_init*",
+                                              "type_call*",
+                                              "gen_send_ex*",
+                                              "_TAIL_CALL_*"};
+
+static bool is_python_plumbing(const char *name) {
+  for (size_t i = 0; i < ST_COUNT(python_plumbing); i++)
+    if (fnmatch(python_plumbing[i], name, 0) == 0)
+      return true;
+  return false;
+}
+
+bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
+  bool has_python = false;
+  for (size_t i = 0; i < profile->function_count; i++)
+    has_python |= profile->functions[i].language == STACKTICK_LANGUAGE_PYTHON;
+  bool *dispatches = calloc(profile->function_count + profile->stack_count + 1, sizeof(bool));
+  if (!dispatches)
+    return false;
+  for (size_t i = 0; i < profile->function_count; i++) {
+    const stacktick_function *function = &profile->functions[i];
+    dispatches[i] = function->flags & STACKTICK_FUNCTION_DISPATCH ||
+                    (has_python && !st_is_managed(function) && is_python_plumbing(function->name));
+  }
+  bool *holds_managed = dispatches + profile->function_count;
+  for (size_t i = 0; i < profile->stack_count; i++) {
+    uint32_t caller = profile->stacks[i].caller;
+    uint32_t function = profile->locations[profile->stacks[i].location].function;
+    bool below_managed = caller != STACKTICK_NO_INDEX && holds_managed[caller];
+    folded[i] = below_managed && dispatches[function];
+    holds_managed[i] = below_managed || st_is_managed(&profile->functions[function]);
+  }
+  free(dispatches);
+  return true;
+}

@@ -1,0 +1,205 @@
+#include "profile/filter.h"
+
+#include <string.h>
+
+#include "base/failure.h"
+#include "core/macros.h"
+#include "profile/builder_state.h"
+#include "profile/dispatch.h"
+#include "profile/pattern.h"
+#include "profile/stack_copier.h"
+
+// What a stack holds, among the things that the filter names.
+enum { HOLDS_FUNCTION = 1, HOLDS_FILE = 2, HOLDS_UNWANTED = 4 };
+
+typedef struct filtering {
+  const stacktick_profile *from;
+  const stacktick_filter *filter;
+  bool *selected; // room for any table
+  bool *kept_threads, *folded_stacks;
+  uint8_t *stack_marks, wanted_marks;
+  st_builder *builder;
+  uint32_t *location_copies, *thread_copies; // 1 + the copy, or 0
+} filtering;
+
+bool st_filter_selects(const stacktick_filter *filter) {
+  return filter->process || filter->thread || filter->function || filter->file || filter->without ||
+         filter->vm || filter->from_ns || filter->to_ns;
+}
+
+static stacktick_error no_match(stacktick_failure *failure, const char *what, const char *pattern) {
+  return st_fail(failure, STACKTICK_NOT_FOUND, "no %s in the profile matches '%s'", what, pattern);
+}
+
+static stacktick_error choose_threads(filtering *job, stacktick_failure *failure) {
+  const stacktick_profile *from = job->from;
+  const stacktick_filter *filter = job->filter;
+  if (filter->process && !st_select_processes(from, filter->process, job->selected))
+    return no_match(failure, "process", filter->process);
+  if (filter->thread && !st_select_threads(from, filter->thread, job->kept_threads))
+    return no_match(failure, "thread", filter->thread);
+  for (size_t i = 0; i < from->thread_count; i++) {
+    if (!filter->thread)
+      job->kept_threads[i] = from->wall || filter->polled || !from->threads[i].polled;
+    job->kept_threads[i] &= !filter->process || job->selected[from->threads[i].process];
+  }
+  return STACKTICK_OK;
+}
+
+static void mark_selected(filtering *job, uint8_t mark) {
+  for (size_t i = 0; i < job->from->stack_count; i++) {
+    uint32_t location = job->from->stacks[i].location;
+    if (job->selected[mark == HOLDS_FILE ? location : job->from->locations[location].function])
+      job->stack_marks[i] |= mark;
+  }
+  job->wanted_marks |= mark & ~HOLDS_UNWANTED;
+}
+
+static stacktick_error choose_stacks(filtering *job, stacktick_failure *failure) {
+  const stacktick_profile *from = job->from;
+  const stacktick_filter *filter = job->filter;
+  if (filter->function) {
+    if (!st_select_functions(from, filter->function, job->selected))
+      return no_match(failure, "function", filter->function);
+    mark_selected(job, HOLDS_FUNCTION);
+  }
+  if (filter->file) {
+    if (!st_select_files(from, filter->file, job->selected))
+      return no_match(failure, "source file", filter->file);
+    mark_selected(job, HOLDS_FILE);
+  }
+  if (filter->without && st_select_functions(from, filter->without, job->selected))
+    mark_selected(job, HOLDS_UNWANTED);
+  for (size_t i = 0; i < from->stack_count; i++)
+    if (from->stacks[i].caller != STACKTICK_NO_INDEX)
+      job->stack_marks[i] |= job->stack_marks[from->stacks[i].caller];
+  if (filter->fold_dispatch && !st_find_dispatch(from, job->folded_stacks))
+    return st_fail_no_memory(failure);
+  return STACKTICK_OK;
+}
+
+static bool changes_anything(const filtering *job) {
+  return st_filter_selects(job->filter) ||
+         memchr(job->kept_threads, false, job->from->thread_count) ||
+         memchr(job->folded_stacks, true, job->from->stack_count);
+}
+
+static bool keeps(const filtering *job, const stacktick_sample *sample) {
+  const stacktick_filter *filter = job->filter;
+  return job->kept_threads[sample->thread] && (!filter->vm || sample->vm == filter->vm) &&
+         sample->time_ns >= filter->from_ns &&
+         (!filter->to_ns || sample->time_ns < filter->to_ns) &&
+         job->stack_marks[sample->stack] == job->wanted_marks;
+}
+
+static uint32_t extend(void *context, uint32_t caller, uint32_t stack) {
+  filtering *job = context;
+  if (job->folded_stacks[stack])
+    return caller;
+  uint32_t index = job->from->stacks[stack].location;
+  if (!job->location_copies[index]) {
+    stacktick_location location = job->from->locations[index];
+    location.function = st_builder_function(job->builder, &job->from->functions[location.function]);
+    job->location_copies[index] = 1 + st_builder_location(job->builder, &location);
+  }
+  return st_builder_stack(job->builder, caller, job->location_copies[index] - 1);
+}
+
+static uint32_t copy_thread(filtering *job, uint32_t index) {
+  if (!job->thread_copies[index]) {
+    stacktick_profile_thread thread = job->from->threads[index];
+    thread.process =
+        st_builder_process(job->builder, &job->from->processes[thread.process], thread.process);
+    job->thread_copies[index] = 1 + st_builder_thread(job->builder, &thread);
+  }
+  return job->thread_copies[index] - 1;
+}
+
+static void copy_profile(filtering *job) {
+  const stacktick_profile *from = job->from;
+  st_stack_copier stacks = {job->builder,       from->stacks, from->stack_count,
+                            STACKTICK_NO_INDEX, extend,       job};
+  for (size_t i = 0; i < from->sample_count && !job->builder->failure.code; i++) {
+    stacktick_sample sample = from->samples[i];
+    if (keeps(job, &sample)) {
+      sample.stack = st_stack_copy(&stacks, sample.stack);
+      sample.thread = copy_thread(job, sample.thread);
+      st_builder_sample(job->builder, &sample);
+    }
+  }
+  st_stack_copier_deinit(&stacks);
+  for (size_t i = 0; i < from->note_count; i++)
+    st_builder_note(job->builder, &from->notes[i]);
+  for (size_t i = 0; i < from->source_count; i++)
+    st_builder_source(job->builder, &from->sources[i]);
+  st_part part = {.command = from->command,
+                  .host = from->host,
+                  .architecture = from->architecture,
+                  .start_unix_ns = from->start_unix_ns,
+                  .interval_ns = from->interval_ns,
+                  .cpu_ns = st_filter_selects(job->filter) ? 0 : from->cpu_ns,
+                  .duration_ns = from->duration_ns,
+                  .wall = from->wall,
+                  .cut_off = from->cut_off,
+                  .untimed = from->untimed,
+                  .unit = from->unit};
+  memcpy(part.lost, from->lost, sizeof part.lost);
+  st_builder_end_part(job->builder, &part);
+}
+
+static stacktick_error run(filtering *job, bool always, stacktick_profile **filtered,
+                           stacktick_failure *failure) {
+  if (job->from->untimed && (job->filter->from_ns || job->filter->to_ns))
+    return st_fail(failure, STACKTICK_INVALID, "the profile's samples have no times to select by");
+  stacktick_error error;
+  if ((error = choose_threads(job, failure)) || (error = choose_stacks(job, failure)) ||
+      !(always || changes_anything(job)))
+    return error;
+  job->builder = st_builder_create();
+  if (!job->builder)
+    return st_fail_no_memory(failure);
+  copy_profile(job);
+  return st_builder_finish(job->builder, filtered, failure);
+}
+
+static stacktick_error apply(const stacktick_profile *from, const stacktick_filter *given,
+                             bool always, stacktick_profile **filtered,
+                             stacktick_failure *failure) {
+  *filtered = NULL;
+  if (!given->struct_size)
+    return st_fail(failure, STACKTICK_INVALID, "the filter's struct_size is not set");
+  stacktick_filter filter = {0};
+  memcpy(&filter, given, ST_MIN(given->struct_size, sizeof filter));
+  filtering job = {
+      .from = from,
+      .filter = &filter,
+      .selected = calloc(from->process_count + from->function_count + from->location_count + 1, 1),
+      .kept_threads = calloc(from->thread_count + 1, 1),
+      .folded_stacks = calloc(from->stack_count + 1, 1),
+      .stack_marks = calloc(from->stack_count + 1, 1),
+      .location_copies = calloc(from->location_count + 1, sizeof(uint32_t)),
+      .thread_copies = calloc(from->thread_count + 1, sizeof(uint32_t))};
+  stacktick_error error = job.selected && job.kept_threads && job.folded_stacks &&
+                                  job.stack_marks && job.location_copies && job.thread_copies
+                              ? run(&job, always, filtered, failure)
+                              : st_fail_no_memory(failure);
+  free(job.selected);
+  free(job.kept_threads);
+  free(job.folded_stacks);
+  free(job.stack_marks);
+  free(job.location_copies);
+  free(job.thread_copies);
+  return error;
+}
+
+stacktick_error stacktick_profile_filter(const stacktick_profile *profile,
+                                         const stacktick_filter *filter,
+                                         stacktick_profile **filtered, stacktick_failure *failure) {
+  return apply(profile, filter, true, filtered, failure);
+}
+
+stacktick_error st_filter_if_needed(const stacktick_profile *profile,
+                                    const stacktick_filter *filter, stacktick_profile **filtered,
+                                    stacktick_failure *failure) {
+  return apply(profile, filter, false, filtered, failure);
+}

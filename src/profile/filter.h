@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stacktick/profile.h>
+
+// Whether the filter asks for part of the samples.
+bool st_filter_selects(const stacktick_filter *filter);
+
+// Like stacktick_profile_filter(), but gives NULL where the result would equal the profile.
+stacktick_error st_filter_if_needed(const stacktick_profile *profile,
+                                    const stacktick_filter *filter, stacktick_profile **filtered,
+                                    stacktick_failure *failure);

@@ -1,0 +1,152 @@
+#include "profile/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/failure.h"
+#include "core/macros.h"
+#include "profile/builder_state.h"
+#include "profile/segment.h"
+
+static const st_input_kind kinds[] = {
+    {st_segments_recognize, st_segments_read},
+};
+
+// Fills `failure` and returns NULL if there is none.
+static const st_input_kind *kind_of(const st_input *input, stacktick_failure *failure) {
+  st_input head = {input->name, input->bytes, ST_MIN(input->size, ST_INPUT_HEAD_SIZE)};
+  for (size_t i = 0; i < ST_COUNT(kinds) && head.size; i++)
+    if (kinds[i].recognizes(&head))
+      return &kinds[i];
+  st_fail(failure, STACKTICK_MALFORMED,
+          head.size ? "%s is not a profile that stacktick can read" : "%s is empty", input->name);
+  return NULL;
+}
+
+stacktick_error st_input_read(const st_input *input, st_builder *builder,
+                              stacktick_failure *failure) {
+  const st_input_kind *kind = kind_of(input, failure);
+  if (!kind)
+    return STACKTICK_MALFORMED;
+  stacktick_error error = kind->read(input, builder, failure);
+  if (!st_builder_failed(builder))
+    return error;
+  return st_fail(failure, builder->failure.code, "%s: %s", input->name, builder->failure.message);
+}
+
+static stacktick_error cannot_read(const char *name, stacktick_failure *failure) {
+  return st_fail(failure, errno == ENOENT ? STACKTICK_NOT_FOUND : STACKTICK_IO,
+                 "cannot read %s: %s", name, strerror(errno));
+}
+
+static stacktick_error too_large(const char *name, stacktick_failure *failure) {
+  return st_fail(failure, STACKTICK_LIMIT, "%s is over the limit of 2 GiB", name);
+}
+
+// Appends until there are `wanted` bytes or the input ends.
+static stacktick_error read_up_to(int fd, const char *name, st_bytes *bytes, size_t wanted,
+                                  stacktick_failure *failure) {
+  while (bytes->count < wanted) {
+    if (!ST_RESERVE(bytes, ST_INPUT_HEAD_SIZE))
+      return st_fail_no_memory(failure);
+    size_t room = ST_MIN(bytes->capacity, wanted) - bytes->count;
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes->items + bytes->count, room));
+    if (size <= 0)
+      return size ? cannot_read(name, failure) : STACKTICK_OK;
+    bytes->count += (size_t)size;
+  }
+  return STACKTICK_OK;
+}
+
+// A foreign or oversized file is refused before the bulk of it is read.
+static stacktick_error read_all(int fd, const char *name, st_bytes *bytes,
+                                stacktick_failure *failure) {
+  stacktick_error error = read_up_to(fd, name, bytes, ST_INPUT_HEAD_SIZE, failure);
+  if (error || bytes->count < ST_INPUT_HEAD_SIZE)
+    return error;
+  if (!kind_of(&(st_input){name, bytes->items, bytes->count}, failure))
+    return STACKTICK_MALFORMED;
+  struct stat status;
+  if (fstat(fd, &status) == 0 && (size_t)status.st_size > ST_MAX_INPUT_SIZE)
+    return too_large(name, failure);
+  error = read_up_to(fd, name, bytes, ST_MAX_INPUT_SIZE + 1, failure);
+  return !error && bytes->count > ST_MAX_INPUT_SIZE ? too_large(name, failure) : error;
+}
+
+static stacktick_error add_descriptor(st_builder *builder, int fd, const char *name,
+                                      stacktick_failure *failure) {
+  st_bytes bytes = {0};
+  stacktick_error error = read_all(fd, name, &bytes, failure);
+  if (!error)
+    error = st_input_read(&(st_input){name, bytes.items, bytes.count}, builder, failure);
+  ST_FREE(&bytes);
+  return error;
+}
+
+static stacktick_error add_file(st_builder *builder, const char *path, stacktick_failure *failure) {
+  if (strcmp(path, "-") == 0)
+    return add_descriptor(builder, STDIN_FILENO, "standard input", failure);
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return cannot_read(path, failure);
+  stacktick_error error = add_descriptor(builder, fd, path, failure);
+  close(fd);
+  return error;
+}
+
+bool st_input_recognizes_file(const char *path) {
+  struct stat status;
+  int fd =
+      stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (fd < 0)
+    return false;
+  st_bytes head = {0};
+  bool recognized = read_up_to(fd, path, &head, ST_INPUT_HEAD_SIZE, NULL) == STACKTICK_OK &&
+                    kind_of(&(st_input){path, head.items, head.count}, NULL);
+  ST_FREE(&head);
+  close(fd);
+  return recognized;
+}
+
+static stacktick_error conclude(st_builder *builder, stacktick_error error,
+                                stacktick_profile **profile, stacktick_failure *failure) {
+  if (!error)
+    return st_builder_finish(builder, profile, failure);
+  st_builder_destroy(builder);
+  *profile = NULL;
+  return error;
+}
+
+stacktick_error stacktick_profile_open_all(const char *const *paths, size_t count,
+                                           stacktick_profile **profile,
+                                           stacktick_failure *failure) {
+  st_builder *builder = st_builder_create();
+  stacktick_error error = builder ? STACKTICK_OK : st_fail_no_memory(failure);
+  for (size_t i = 0; builder && i < count && !error; i++)
+    error = add_file(builder, paths[i], failure);
+  return conclude(builder, error, profile, failure);
+}
+
+stacktick_error stacktick_profile_open(const char *path, stacktick_profile **profile,
+                                       stacktick_failure *failure) {
+  return stacktick_profile_open_all(&path, 1, profile, failure);
+}
+
+stacktick_error stacktick_profile_read(int fd, const char *name, stacktick_profile **profile,
+                                       stacktick_failure *failure) {
+  st_builder *builder = st_builder_create();
+  stacktick_error error =
+      builder ? add_descriptor(builder, fd, name, failure) : st_fail_no_memory(failure);
+  return conclude(builder, error, profile, failure);
+}
+
+stacktick_error stacktick_profile_parse(const void *bytes, size_t size, const char *name,
+                                        stacktick_profile **profile, stacktick_failure *failure) {
+  st_builder *builder = st_builder_create();
+  stacktick_error error = builder ? st_input_read(&(st_input){name, bytes, size}, builder, failure)
+                                  : st_fail_no_memory(failure);
+  return conclude(builder, error, profile, failure);
+}

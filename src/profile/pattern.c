@@ -1,0 +1,82 @@
+#include "profile/pattern.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/macros.h"
+
+typedef enum fit { FIT_NONE, FIT_LOOSE, FIT_LAST_PART, FIT_EXACT } fit;
+
+static fit fit_of(const char *pattern, const char *name) {
+  size_t size = strlen(name), wanted = strlen(pattern);
+  if (size >= wanted && strcmp(name + size - wanted, pattern) == 0) {
+    if (size == wanted)
+      return FIT_EXACT;
+    if (strchr(".:/", name[size - wanted - 1]))
+      return FIT_LAST_PART;
+  }
+  bool is_glob = strpbrk(pattern, "*?");
+  return strstr(name, pattern) || (is_glob && fnmatch(pattern, name, 0) == 0) ? FIT_LOOSE
+                                                                              : FIT_NONE;
+}
+
+// A number is never a piece of a name: thread 12 is not "worker-120".
+static fit fit_with_id(const char *pattern, const char *name, int id) {
+  char *end;
+  long number = strtol(pattern, &end, 10);
+  if (end == pattern || *end)
+    return fit_of(pattern, name);
+  return number == id || strcmp(pattern, name) == 0 ? FIT_EXACT : FIT_NONE;
+}
+
+typedef fit fit_function(const stacktick_profile *profile, const char *pattern, size_t row);
+
+static bool select_best(const stacktick_profile *profile, const char *pattern, size_t count,
+                        fit_function *fit_of_row, bool *selected) {
+  fit best = FIT_NONE;
+  for (size_t row = 0; row < count; row++) {
+    fit found = fit_of_row(profile, pattern, row);
+    if (found > best) {
+      best = found;
+      memset(selected, false, row);
+    }
+    selected[row] = found == best && best != FIT_NONE;
+  }
+  return best != FIT_NONE;
+}
+
+static fit process_fit(const stacktick_profile *profile, const char *pattern, size_t row) {
+  const stacktick_process *process = &profile->processes[row];
+  return strcmp(process->host, pattern) == 0 ? FIT_EXACT
+                                             : fit_with_id(pattern, process->name, process->pid);
+}
+
+static fit thread_fit(const stacktick_profile *profile, const char *pattern, size_t row) {
+  return fit_with_id(pattern, profile->threads[row].name, profile->threads[row].id);
+}
+
+static fit function_fit(const stacktick_profile *profile, const char *pattern, size_t row) {
+  return fit_of(pattern, profile->functions[row].name);
+}
+
+static fit file_fit(const stacktick_profile *profile, const char *pattern, size_t row) {
+  return fit_of(strncmp(pattern, "./", 2) == 0 ? pattern + 2 : pattern,
+                profile->locations[row].file);
+}
+
+bool st_select_processes(const stacktick_profile *profile, const char *pattern, bool *selected) {
+  return select_best(profile, pattern, profile->process_count, process_fit, selected);
+}
+
+bool st_select_threads(const stacktick_profile *profile, const char *pattern, bool *selected) {
+  return select_best(profile, pattern, profile->thread_count, thread_fit, selected);
+}
+
+bool st_select_functions(const stacktick_profile *profile, const char *pattern, bool *selected) {
+  return select_best(profile, pattern, profile->function_count, function_fit, selected);
+}
+
+bool st_select_files(const stacktick_profile *profile, const char *pattern, bool *selected) {
+  return select_best(profile, pattern, profile->location_count, file_fit, selected);
+}
