@@ -86,6 +86,9 @@ STACKTICK_API bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start,
 STACKTICK_API void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                                            uint64_t fingerprint);
 
+// Names the sampled thread in profiles, for a VM that cannot call stacktick_thread_set_name().
+STACKTICK_API void stacktick_walk_name_thread(stacktick_walk *walk, const char *name);
+
 #ifdef __cplusplus
 }
 #endif

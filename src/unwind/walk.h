@@ -13,6 +13,7 @@ typedef struct st_describer {
   bool (*knows)(struct st_describer *describer, uintptr_t start, uint64_t fingerprint);
   void (*describe)(struct st_describer *describer, const stacktick_code *code,
                    uint64_t fingerprint);
+  void (*name_thread)(struct st_describer *describer, int thread_id, const char *name); // optional
 } st_describer;
 
 typedef struct st_walker_binding {

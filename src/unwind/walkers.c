@@ -186,3 +186,9 @@ void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
   if (describer)
     describer->describe(describer, code, fingerprint);
 }
+
+void stacktick_walk_name_thread(stacktick_walk *walk, const char *name) {
+  st_describer *describer = walk->output->describer;
+  if (describer && describer->name_thread)
+    describer->name_thread(describer, walk->thread_id, name);
+}

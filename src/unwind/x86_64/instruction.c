@@ -58,8 +58,8 @@ static unsigned read_map(const uint8_t **at) {
   }
 }
 
-static size_t immediate_size(char form, const st_instruction *instruction, bool narrow) {
-  bool tests = (instruction->modrm >> 3 & 7) < 2, wide = instruction->rex & ST_REX_W;
+static size_t immediate_size(char form, const stacktick_instruction *instruction, bool narrow) {
+  bool tests = (instruction->modrm >> 3 & 7) < 2, wide = instruction->rex & STACKTICK_REX_W;
   if (form == 'b' || form == 'B' || (form == 't' && tests))
     return 1;
   if (form == 'v' && wide)
@@ -69,8 +69,16 @@ static size_t immediate_size(char form, const st_instruction *instruction, bool 
   return form == 'w' ? 2 : form == 'd' ? 4 : 0;
 }
 
-bool st_decode(const uint8_t code[ST_DECODER_READS], st_instruction *instruction) {
-  *instruction = (st_instruction){0};
+static int64_t read_signed(const uint8_t **at, size_t size) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < size; i++)
+    bits = bits >> 8 | (uint64_t) * (*at)++ << 56;
+  return size ? (int64_t)bits >> (64 - 8 * size) : 0;
+}
+
+bool stacktick_decode(const uint8_t code[STACKTICK_DECODER_READS],
+                      stacktick_instruction *instruction) {
+  *instruction = (stacktick_instruction){0};
   const uint8_t *at = code;
   bool narrow = false;
   for (; at < code + MAX_PREFIXES && forms[0][*at] == 'p'; at++)
@@ -84,14 +92,13 @@ bool st_decode(const uint8_t code[ST_DECODER_READS], st_instruction *instruction
   instruction->opcode = map << 8 | *at++;
   instruction->has_modrm = form == 'm' || form == 'B' || form == 'Z' || form == 't' || form == 'T';
   if (instruction->has_modrm) {
-    instruction->modrm = at[0];
-    at += st_operand_length(at[0], at[1]);
+    const uint8_t *end = at + st_operand_length(at[0], at[1]);
+    instruction->modrm = *at++;
+    if (at < end && (instruction->modrm & 7) == 4)
+      instruction->sib = *at++;
+    instruction->displacement = (int32_t)read_signed(&at, end - at);
   }
-  size_t size = immediate_size(form, instruction, narrow);
-  uint64_t bits = 0;
-  for (size_t i = 0; i < size; i++)
-    bits = bits >> 8 | (uint64_t)*at++ << 56;
-  instruction->immediate = size ? (int64_t)bits >> (64 - 8 * size) : 0;
+  instruction->immediate = read_signed(&at, immediate_size(form, instruction, narrow));
   instruction->length = at - code;
   return true;
 }

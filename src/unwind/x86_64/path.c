@@ -4,15 +4,15 @@
 
 enum { RSP = 4, RBP = 5, PAGE = 4096 };
 
-static bool fetch(stacktick_reader *reader, uintptr_t pc, st_instruction *instruction) {
-  uint8_t code[ST_DECODER_READS] = {0};
+static bool fetch(stacktick_reader *reader, uintptr_t pc, stacktick_instruction *instruction) {
+  uint8_t code[STACKTICK_DECODER_READS] = {0};
   size_t size = sizeof code;
   if (!st_read(reader, pc, code, size)) {
     size = ST_MIN(size, PAGE - pc % PAGE);
     if (!st_read(reader, pc, code, size))
       return false;
   }
-  return st_decode(code, instruction) && instruction->length <= size;
+  return stacktick_decode(code, instruction) && instruction->length <= size;
 }
 
 // The return address is at `slot`.
@@ -58,14 +58,14 @@ static st_path_event advance_indirect(st_path *path, uint8_t modrm, st_rule *rul
   }
 }
 
-static st_path_event advance_arithmetic(st_path *path, const st_instruction *instruction,
+static st_path_event advance_arithmetic(st_path *path, const stacktick_instruction *instruction,
                                         st_rule *rule) {
   unsigned opcode = instruction->opcode, rex = instruction->rex, modrm = instruction->modrm;
-  if (!instruction->has_modrm || !(rex & ST_REX_W) || opcode > 0x8d || opcode == 0x39 ||
+  if (!instruction->has_modrm || !(rex & STACKTICK_REX_W) || opcode > 0x8d || opcode == 0x39 ||
       opcode == 0x3b) // cmp
     return ST_PATH_GOES_ON;
-  unsigned first = (modrm >> 3 & 7) + (rex & ST_REX_R ? 8 : 0);
-  unsigned second = modrm >> 6 == 3 ? (modrm & 7) + (rex & ST_REX_B ? 8 : 0) : ~0U;
+  unsigned first = (modrm >> 3 & 7) + (rex & STACKTICK_REX_R ? 8 : 0);
+  unsigned second = modrm >> 6 == 3 ? (modrm & 7) + (rex & STACKTICK_REX_B ? 8 : 0) : ~0U;
   if (opcode == 0x81 || opcode == 0x83) {
     if (second != RSP)
       return ST_PATH_GOES_ON;
@@ -84,7 +84,7 @@ static st_path_event advance_arithmetic(st_path *path, const st_instruction *ins
 
 st_path_event st_path_advance(stacktick_reader *reader, st_path *path, uintptr_t *other,
                               st_rule *rule) {
-  st_instruction instruction;
+  stacktick_instruction instruction;
   if (!fetch(reader, path->pc, &instruction))
     return ST_PATH_LOST;
   path->pc += instruction.length;
@@ -95,7 +95,7 @@ st_path_event st_path_advance(stacktick_reader *reader, st_path *path, uintptr_t
   if (opcode >> 3 == 0x50 >> 3 || opcode == 0x68 || opcode == 0x6a || opcode == 0x9c)
     return push(path);
   if (opcode >> 3 == 0x58 >> 3 || opcode == 0x8f || opcode == 0x9d)
-    return pop(path, opcode == 0x58 + RBP && !(instruction.rex & ST_REX_B));
+    return pop(path, opcode == 0x58 + RBP && !(instruction.rex & STACKTICK_REX_B));
   switch (opcode) {
   case 0xc2:
   case 0xc3:
