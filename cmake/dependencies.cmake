@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
   libdw
   libelf
+  libisal
   liblzma
   libzstd
   zlib

@@ -10,6 +10,7 @@
 #include "symbolize/debug_files.h"
 #include "symbolize/demangle.h"
 #include "symbolize/extents.h"
+#include "symbolize/go_table.h"
 #include "symbolize/kernel.h"
 #include "symbolize/plt.h"
 #include "symbolize/source.h"
@@ -21,8 +22,9 @@ typedef struct st_binary_tables {
   bool has_own;
   st_source source;
   st_kernel_symbols kernel;
-  st_ranges extents;
-  bool extents_read;
+  st_go_table go;
+  bool opened;
+  st_extents extents;
   st_symbol last_symbol; // neighbouring addresses share a function, and demangling is slow
   const char *last_name;
   bool left_unnamed;
@@ -35,8 +37,8 @@ static st_symbols *best_symbols(tables *known) {
 }
 
 static void open_tables(const st_binary *binary, tables *known) {
-  const st_image *image = &binary->image;
-  st_image separate = {0}, shared = {0}, embedded = {0};
+  const st_elf *image = &binary->image;
+  st_elf separate = {0}, shared = {0}, embedded = {0};
   if (!st_dwarf_present(image))
     st_find_debug_file(binary->files, binary->root, image, &separate);
   st_symbols_init_dynamic(&known->dynamic, image);
@@ -45,16 +47,16 @@ static void open_tables(const st_binary *binary, tables *known) {
                    (st_find_embedded_symbols(binary->files, image, &embedded) &&
                     st_symbols_init_full(&known->own, &embedded));
 
-  const st_image *debug = separate.file ? &separate : image;
+  const st_elf *debug = separate.file ? &separate : image;
   st_dwarf_file *dwarf = NULL;
   if (st_dwarf_present(debug)) {
     st_find_shared_dwarf(binary->files, binary->root, debug, &shared);
     dwarf = st_dwarf_file_create(debug, &shared);
   }
   st_source_init(&known->source, dwarf, image, best_symbols(known), &known->strings);
-  st_image_deinit(&separate);
-  st_image_deinit(&shared);
-  st_image_deinit(&embedded);
+  st_elf_deinit(&separate);
+  st_elf_deinit(&shared);
+  st_elf_deinit(&embedded);
 }
 
 static tables *tables_of(st_binary *binary) {
@@ -62,8 +64,7 @@ static tables *tables_of(st_binary *binary) {
     return binary->tables;
   if (binary->is_kernel)
     st_kernel_symbols_read(&binary->tables->kernel, "/proc/kallsyms");
-  else if (binary->image.file)
-    open_tables(binary, binary->tables);
+  st_go_table_init(&binary->tables->go, &binary->image);
   return binary->tables;
 }
 
@@ -75,11 +76,12 @@ void st_binary_destroy(st_binary *binary) {
     st_symbols_deinit(&known->dynamic);
     st_kernel_symbols_deinit(&known->kernel);
     st_pool_deinit(&known->strings);
-    ST_FREE(&known->extents);
+    st_extents_deinit(&known->extents);
+    st_go_table_deinit(&known->go);
     ST_FREE(&known->places);
     free(known);
   }
-  st_image_deinit(&binary->image);
+  st_elf_deinit(&binary->image);
   free(binary);
 }
 
@@ -96,31 +98,18 @@ static bool find_symbol(tables *known, uint64_t address, st_symbol *symbol) {
          st_symbols_find(&known->dynamic, address, false, symbol);
 }
 
-static const st_range *extent_at(const st_binary *binary, tables *known, uint64_t address) {
-  if (!known->extents_read)
-    st_extents_read(&known->extents, &binary->image);
-  known->extents_read = true;
-  return st_ranges_find(&known->extents, address);
-}
-
-// Hand-written code may have a symbol with no size and no unwind table. It reaches to the next
-// symbol or table, but only in a file that was not stripped of the symbols between.
-static bool find_unsized_symbol(tables *known, uint64_t address, st_symbol *symbol) {
-  const st_range *before = st_ranges_floor(&known->extents, address);
-  return st_symbols_find(&known->own, address, true, symbol) &&
-         (!before || before->start <= symbol->start);
-}
-
-// Sets `start` even where there is no name.
+// Sets `start` even where there is no name. Hand-written code may have a symbol with no size. It
+// reaches as far as its unwind table or, with none, to the next symbol of a file that has them all.
 static const char *symbol_name(const st_binary *binary, tables *known, uint64_t address,
                                uint64_t *start) {
   st_symbol symbol;
+  uint64_t unused;
   if (find_symbol(known, address, &symbol))
     return demangled(known, &symbol);
-  const st_range *extent = extent_at(binary, known, address);
-  *start = extent ? extent->start : address;
-  bool found = extent ? find_symbol(known, extent->start, &symbol) && symbol.start == extent->start
-                      : find_unsized_symbol(known, address, &symbol);
+  bool found = st_extents_find(&known->extents, &binary->image, address, start)
+                   ? find_symbol(known, *start, &symbol) && symbol.start == *start
+                   : st_symbols_find(&known->own, address, true, &symbol) &&
+                         !st_extents_find(&known->extents, &binary->image, symbol.start, &unused);
   return found ? demangled(known, &symbol) : NULL;
 }
 
@@ -136,6 +125,12 @@ static const char *stub_name(const st_binary *binary, tables *known, const Elf64
 
 static void find_places(const st_binary *binary, tables *known, uint64_t address) {
   st_places *places = &known->places;
+  st_go_table_find(&known->go, address, places);
+  if (places->count)
+    return;
+  if (!known->opened && binary->image.file)
+    open_tables(binary, known);
+  known->opened = true;
   const Elf64_Shdr *stubs = st_plt_section(&binary->image, address);
   if (!stubs)
     st_source_find(&known->source, address, places);

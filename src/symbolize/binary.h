@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbolize/image.h"
+#include "symbolize/elf_file.h"
 #include "symbolize/symbolize.h"
 
 #define ST_VDSO_NAME "linux-vdso.so.1"
@@ -8,7 +8,7 @@
 // The opening thread sets all but `tables`, and changes nothing afterwards.
 struct st_binary {
   st_files *files;
-  st_image image;   // empty if the file was not found
+  st_elf image;     // empty if the file was not found
   const char *name; // the module's
   const char *root; // the folder that its process sees as "/", or "" for ours
   bool is_kernel;

@@ -21,13 +21,13 @@ typedef struct wanted {
   const st_file *stripped;
 } wanted;
 
-static bool has_checksum(const st_image *image, uint32_t expected) {
+static bool has_checksum(const st_elf *image, uint32_t expected) {
   uint8_t chunk[CHUNK_SIZE];
   uint64_t size = image->file->status.st_size;
   uLong checksum = 0;
   for (uint64_t at = 0; at < size; at += sizeof chunk) {
     size_t count = ST_MIN(size - at, sizeof chunk);
-    if (!st_image_read(image, at, chunk, count))
+    if (!st_elf_read(image, at, chunk, count))
       return false;
     checksum = crc32(checksum, chunk, count);
   }
@@ -35,18 +35,18 @@ static bool has_checksum(const st_image *image, uint32_t expected) {
 }
 
 // Build ids settle it where both have one, which spares reading the whole file.
-static bool accept(const wanted *want, st_file *file, st_image *found) {
-  if (file == want->stripped || !st_image_init(found, file, 0))
+static bool accept(const wanted *want, st_file *file, st_elf *found) {
+  if (file == want->stripped || !st_elf_init(found, file, 0))
     return false;
   if (want->build_id_size && found->build_id_size
-          ? st_image_has_id(found, want->build_id, want->build_id_size)
+          ? st_elf_has_id(found, want->build_id, want->build_id_size)
           : want->has_checksum && has_checksum(found, want->checksum))
     return true;
-  st_image_deinit(found);
+  st_elf_deinit(found);
   return false;
 }
 
-static bool find_by_id(const wanted *want, const char *root, st_image *found) {
+static bool find_by_id(const wanted *want, const char *root, st_elf *found) {
   char hex[2 * ST_MAX_BUILD_ID + 1];
   for (size_t i = 0; i < want->build_id_size; i++)
     snprintf(hex + 2 * i, 3, "%02x", want->build_id[i]);
@@ -57,7 +57,7 @@ static bool find_by_id(const wanted *want, const char *root, st_image *found) {
   return accept(want, file, found) || (*root && find_by_id(want, "", found));
 }
 
-static bool find_by_name(const wanted *want, const char *root, const char *name, st_image *found) {
+static bool find_by_name(const wanted *want, const char *root, const char *name, st_elf *found) {
   const char *path = want->stripped->path, *slash = strrchr(path, '/');
   int length = slash && *name != '/' ? (int)(slash - path) : 0;
   static const char *const PLACES[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_FOLDER, ""}};
@@ -71,7 +71,7 @@ static bool find_by_name(const wanted *want, const char *root, const char *name,
 }
 
 // The client is loaded only now, since it brings in some thirty libraries.
-static bool download(const wanted *want, st_image *found) {
+static bool download(const wanted *want, st_elf *found) {
   const char *servers = getenv("DEBUGINFOD_URLS");
   if (!servers || !*servers || !want->build_id_size)
     return false;
@@ -90,14 +90,14 @@ static bool download(const wanted *want, st_image *found) {
 }
 
 // A link is a file name and then something to know the file by, of which `rest` is the size.
-static char *read_link(const st_image *image, const char *section_name, size_t *rest) {
-  const Elf64_Shdr *section = st_image_section(image, section_name);
-  char *link = section ? st_image_load(image, section->sh_offset, section->sh_size) : NULL;
+static char *read_link(const st_elf *image, const char *section_name, size_t *rest) {
+  const Elf64_Shdr *section = st_elf_section(image, section_name);
+  char *link = section ? st_elf_load(image, section->sh_offset, section->sh_size) : NULL;
   *rest = link && strlen(link) < section->sh_size ? section->sh_size - strlen(link) - 1 : 0;
   return link;
 }
 
-bool st_find_debug_file(st_files *files, const char *root, const st_image *image, st_image *found) {
+bool st_find_debug_file(st_files *files, const char *root, const st_elf *image, st_elf *found) {
   wanted want = {files, image->build_id, image->build_id_size, .stripped = image->file};
   size_t rest;
   char *link = read_link(image, ".gnu_debuglink", &rest);
@@ -112,8 +112,7 @@ bool st_find_debug_file(st_files *files, const char *root, const st_image *image
   return done;
 }
 
-bool st_find_shared_dwarf(st_files *files, const char *root, const st_image *image,
-                          st_image *found) {
+bool st_find_shared_dwarf(st_files *files, const char *root, const st_elf *image, st_elf *found) {
   size_t rest;
   char *link = read_link(image, ".gnu_debugaltlink", &rest);
   if (!link)
@@ -126,9 +125,9 @@ bool st_find_shared_dwarf(st_files *files, const char *root, const st_image *ima
   return done;
 }
 
-bool st_find_embedded_symbols(st_files *files, const st_image *image, st_image *found) {
-  const Elf64_Shdr *section = st_image_section(image, ".gnu_debugdata");
-  uint8_t *packed = section ? st_image_load(image, section->sh_offset, section->sh_size) : NULL;
+bool st_find_embedded_symbols(st_files *files, const st_elf *image, st_elf *found) {
+  const Elf64_Shdr *section = st_elf_section(image, ".gnu_debugdata");
+  uint8_t *packed = section ? st_elf_load(image, section->sh_offset, section->sh_size) : NULL;
   if (!packed)
     return false;
   ST_VECTOR(uint8_t) plain = {0};
@@ -144,5 +143,5 @@ bool st_find_embedded_symbols(st_files *files, const st_image *image, st_image *
   st_file *file = status == LZMA_STREAM_END ? st_files_copy(files, plain.items, plain.count) : NULL;
   ST_FREE(&plain);
   free(packed);
-  return st_image_init(found, file, 0);
+  return st_elf_init(found, file, 0);
 }

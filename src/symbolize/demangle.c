@@ -32,8 +32,8 @@ static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_' || c 
 // The length of the operator's name at `at`, whose brackets are not a group; 0 if there is none.
 static size_t operator_length(const char *at, char before) {
   static const char KEYWORD[] = "operator";
-  static const char *const SIGNS[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
-                                      "<=",  ">=",  "->",  "()",  "<",  ">"};
+  static const char *const SIGNS[] = {
+      "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">", ","};
   if (*at != 'o' || is_word(before) || !starts_with(at, KEYWORD))
     return 0;
   for (size_t i = 0; i < ST_COUNT(SIGNS); i++)
@@ -91,11 +91,22 @@ static void simplify(char *name) {
     } else if (starts_with(at, "::<") && !starts_with(at, "::<impl ")) {
       at = skip_group(at + 2);
     } else {
-      after_name = !strchr(" :<(&", *at) || (after_name && *at == '&');
+      after_name = !strchr(" :,<([&", *at) || (after_name && *at == '&');
       *out++ = *at++;
     }
   }
   *out = '\0';
+}
+
+// Rust's newer symbols spell a method `<Type>::method`, and its older ones `Type::method`.
+static char *unwrap_type(char *name) {
+  char *end = name + 1;
+  while (*name == '<' && (is_word(*end) || *end == ':'))
+    end++;
+  if (*name != '<' || *end != '>')
+    return name;
+  memmove(end, end + 1, strlen(end));
+  return name + 1;
 }
 
 bool st_is_mangled(const char *symbol) {
@@ -129,8 +140,10 @@ const char *st_demangle(st_pool *pool, const char *symbol) {
   cut_suffixes(bare);
   text out = {0};
   char *name = bare;
-  if (st_is_mangled(bare) && expand(bare, &out) && !out.failed && out.bytes.count)
-    simplify(name = out.bytes.items);
+  if (st_is_mangled(bare) && expand(bare, &out) && !out.failed && out.bytes.count) {
+    simplify(out.bytes.items);
+    name = unwrap_type(out.bytes.items);
+  }
   const char *kept = st_pool_string(pool, *name ? name : symbol);
   ST_FREE(&out.bytes);
   free(bare);

@@ -14,7 +14,7 @@ static const char *const NAMES[ST_DEBUG_SECTION_COUNT] = {
     "info",     "abbrev",      "str",  "line",   "aranges",
     "line_str", "str_offsets", "addr", "ranges", "rnglists"};
 
-enum { NAME_SIZE = 24, FIRST_SECTION = 2 };
+enum { NAME_SIZE = 24, FIRST_SECTION = 2, HUGE_PAGE = 2 << 20 };
 
 // The start of the copy, which makes an ELF file of it.
 typedef struct preface {
@@ -23,19 +23,19 @@ typedef struct preface {
   char names[1 + ST_DEBUG_SECTION_COUNT][NAME_SIZE];
 } preface;
 
-static const Elf64_Shdr *find_section(const st_image *image, st_dwarf_section which) {
+static const Elf64_Shdr *find_section(const st_elf *image, st_dwarf_section which) {
   char name[NAME_SIZE];
   snprintf(name, sizeof name, ".debug_%s", NAMES[which]);
-  const Elf64_Shdr *section = st_image_section(image, name);
+  const Elf64_Shdr *section = st_elf_section(image, name);
   snprintf(name, sizeof name, ".zdebug_%s", NAMES[which]);
-  return section ? section : st_image_section(image, name);
+  return section ? section : st_elf_section(image, name);
 }
 
-bool st_dwarf_present(const st_image *image) { return find_section(image, ST_DEBUG_INFO); }
+bool st_dwarf_present(const st_elf *image) { return find_section(image, ST_DEBUG_INFO); }
 
 static uint64_t room_for(const st_section *section) { return ST_ROUND_UP(section->size + 1, 64); }
 
-static void lay_out(st_dwarf_file *file, const st_image *image) {
+static void lay_out(st_dwarf_file *file, const st_elf *image) {
   preface *start = file->copy;
   start->header = (Elf64_Ehdr){.e_type = ET_DYN,
                                .e_machine = image->header.e_machine,
@@ -63,19 +63,24 @@ static void lay_out(st_dwarf_file *file, const st_image *image) {
   }
 }
 
-static bool open_copy(st_dwarf_file *file, const st_image *image) {
+static bool open_copy(st_dwarf_file *file, const st_elf *image) {
   file->copy_size = sizeof(preface);
   for (int i = 0; i < ST_DEBUG_SECTION_COUNT; i++) {
     st_section_init(&file->sections[i], image, find_section(image, i));
     file->copy_size += room_for(&file->sections[i]);
   }
+  file->copy_size = ST_ROUND_UP(file->copy_size, HUGE_PAGE);
   void *copy = mmap(NULL, file->copy_size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (copy == MAP_FAILED)
     return false;
   file->copy = copy;
+  // Decompression fills every page on its way, and would spend a third of its time in faults.
+  const st_section *entries = &file->sections[ST_DEBUG_INFO];
+  if (entries->packing != ST_PLAIN && entries->size > HUGE_PAGE)
+    madvise(copy, file->copy_size, MADV_HUGEPAGE);
   lay_out(file, image);
-  for (int i = ST_DEBUG_LINE_STR; i < ST_DEBUG_SECTION_COUNT; i++)
+  for (int i = ST_DEBUG_STR_OFFSETS; i < ST_DEBUG_SECTION_COUNT; i++)
     if (file->sections[i].size && !st_section_fetch(&file->sections[i], 0, file->sections[i].size))
       return false;
   elf_version(EV_CURRENT);
@@ -84,7 +89,7 @@ static bool open_copy(st_dwarf_file *file, const st_image *image) {
   return file->dwarf;
 }
 
-st_dwarf_file *st_dwarf_file_create(const st_image *image, const st_image *shared) {
+st_dwarf_file *st_dwarf_file_create(const st_elf *image, const st_elf *shared) {
   st_dwarf_file *file = calloc(1, sizeof *file);
   if (!file || !open_copy(file, image)) {
     st_dwarf_file_destroy(file);
@@ -139,8 +144,7 @@ bool st_dwarf_file_unit(st_dwarf_file *file, uint64_t offset, bool whole, Dwarf_
          dwarf_offdie(file->dwarf, unit->value, root);
 }
 
-// NULL for a split unit's file, which libdw reads by itself.
-static st_dwarf_file *owner_of(st_dwarf_file *file, const void *byte) {
+st_dwarf_file *st_dwarf_file_holding(st_dwarf_file *file, const void *byte) {
   while (file && (uintptr_t)byte - (uintptr_t)file->copy >= file->copy_size)
     file = file->shared;
   return file;
@@ -150,7 +154,7 @@ bool st_dwarf_file_follow(st_dwarf_file *file, Dwarf_Die *die, unsigned name, Dw
   Dwarf_Attribute attribute;
   if (!dwarf_attr(die, name, &attribute) || attribute.form == DW_FORM_ref_sig8)
     return false;
-  st_dwarf_file *owner = owner_of(file, die->addr);
+  st_dwarf_file *owner = st_dwarf_file_holding(file, die->addr);
   bool to_shared = attribute.form == DW_FORM_GNU_ref_alt || attribute.form == DW_FORM_ref_sup4;
   if (!owner || (!to_shared && attribute.form != DW_FORM_ref_addr))
     return dwarf_formref_die(&attribute, target);
@@ -169,7 +173,7 @@ bool st_dwarf_file_follow(st_dwarf_file *file, Dwarf_Die *die, unsigned name, Dw
 const char *st_dwarf_file_string(st_dwarf_file *file, Dwarf_Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   const char *string = dwarf_formstring(dwarf_attr(die, name, &attribute));
-  st_dwarf_file *owner = owner_of(file, string);
+  st_dwarf_file *owner = st_dwarf_file_holding(file, string);
   if (!owner)
     return string;
   st_section *strings = &owner->sections[ST_DEBUG_STR];
@@ -181,20 +185,4 @@ uint64_t st_dwarf_number(Dwarf_Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Word number;
   return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
-}
-
-bool st_dwarf_file_fetch_lines(st_dwarf_file *file, Dwarf_Die *root) {
-  st_dwarf_file *owner = owner_of(file, root->addr);
-  if (!owner)
-    return true;
-  st_dwarf_file_string(file, root, DW_AT_comp_dir);
-  st_section *lines = &owner->sections[ST_DEBUG_LINE];
-  uint64_t offset = st_dwarf_number(root, DW_AT_stmt_list), length = 0;
-  const uint8_t *start = st_section_fetch(lines, offset, 12);
-  if (!start)
-    return false;
-  memcpy(&length, start, 4);
-  if (length == UINT32_MAX)
-    memcpy(&length, start + 4, 8);
-  return st_section_fetch_some(lines, offset, length + 12);
 }

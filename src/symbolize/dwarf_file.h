@@ -14,8 +14,8 @@ typedef enum st_dwarf_section {
   ST_DEBUG_STR,
   ST_DEBUG_LINE,
   ST_DEBUG_ARANGES,
-  ST_DEBUG_LINE_STR, // this one and the rest are fetched whole
-  ST_DEBUG_STR_OFFSETS,
+  ST_DEBUG_LINE_STR,
+  ST_DEBUG_STR_OFFSETS, // this one and the rest are fetched whole
   ST_DEBUG_ADDR,
   ST_DEBUG_RANGES,
   ST_DEBUG_RNGLISTS,
@@ -32,10 +32,10 @@ typedef struct st_dwarf_file {
   Dwarf *dwarf;
 } st_dwarf_file;
 
-bool st_dwarf_present(const st_image *image);
+bool st_dwarf_present(const st_elf *image);
 
 // `shared` may be an empty image. NULL if there is no DWARF to read.
-st_dwarf_file *st_dwarf_file_create(const st_image *image, const st_image *shared);
+st_dwarf_file *st_dwarf_file_create(const st_elf *image, const st_elf *shared);
 void st_dwarf_file_destroy(st_dwarf_file *file);
 
 // The root of the unit that holds `offset`, and where the next unit starts. Unless `whole`, only
@@ -52,5 +52,6 @@ const char *st_dwarf_file_string(st_dwarf_file *file, Dwarf_Die *die, unsigned n
 // 0 if the attribute is missing.
 uint64_t st_dwarf_number(Dwarf_Die *die, unsigned name);
 
-// Makes a unit's line table ready for libdw.
-bool st_dwarf_file_fetch_lines(st_dwarf_file *file, Dwarf_Die *root);
+// The file that holds `byte`: this one or the shared one. NULL for a split unit's file, which libdw
+// reads by itself.
+st_dwarf_file *st_dwarf_file_holding(st_dwarf_file *file, const void *byte);

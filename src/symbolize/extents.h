@@ -1,7 +1,17 @@
-// Where functions begin and end, by their unwind tables, which stripping leaves in place.
+// Where functions begin, by their unwind tables, which stripping leaves in place.
 #pragma once
 
-#include "symbolize/image.h"
-#include "symbolize/ranges.h"
+#include "symbolize/elf_file.h"
+#include "unwind/tables.h"
 
-void st_extents_read(st_ranges *extents, const st_image *image);
+// All zeros is one that has not been read yet.
+typedef struct st_extents {
+  bool read;
+  st_tables tables;
+  void *frames, *index;
+} st_extents;
+
+void st_extents_deinit(st_extents *extents);
+
+// Fails if no table covers `address`.
+bool st_extents_find(st_extents *extents, const st_elf *image, uint64_t address, uint64_t *start);

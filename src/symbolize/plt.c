@@ -2,10 +2,10 @@
 
 #include "core/macros.h"
 
-const Elf64_Shdr *st_plt_section(const st_image *image, uint64_t address) {
+const Elf64_Shdr *st_plt_section(const st_elf *image, uint64_t address) {
   static const char *const NAMES[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
   for (size_t i = 0; i < ST_COUNT(NAMES); i++) {
-    const Elf64_Shdr *section = st_image_section(image, NAMES[i]);
+    const Elf64_Shdr *section = st_elf_section(image, NAMES[i]);
     if (section && address - section->sh_addr < section->sh_size)
       return section;
   }
@@ -13,15 +13,15 @@ const Elf64_Shdr *st_plt_section(const st_image *image, uint64_t address) {
 }
 
 // Searches from the end, where linkers put the relocations that name a symbol.
-static bool find_relocation(const st_image *image, const char *name, uint64_t slot,
+static bool find_relocation(const st_elf *image, const char *name, uint64_t slot,
                             Elf64_Rela *found) {
-  const Elf64_Shdr *table = st_image_section(image, name);
+  const Elf64_Shdr *table = st_elf_section(image, name);
   Elf64_Rela entries[512];
   for (size_t left = table ? table->sh_size / sizeof *found : 0; left > 0;) {
     size_t count = ST_MIN(left, ST_COUNT(entries));
     left -= count;
-    if (!st_image_read(image, table->sh_offset + left * sizeof *found, entries,
-                       count * sizeof *found))
+    if (!st_elf_read(image, table->sh_offset + left * sizeof *found, entries,
+                     count * sizeof *found))
       return false;
     for (size_t i = 0; i < count; i++) {
       *found = entries[i];
@@ -32,7 +32,7 @@ static bool find_relocation(const st_image *image, const char *name, uint64_t sl
   return false;
 }
 
-const char *st_plt_target(const st_image *image, const Elf64_Shdr *stubs, uint64_t address,
+const char *st_plt_target(const st_elf *image, const Elf64_Shdr *stubs, uint64_t address,
                           st_symbols *dynamic, st_symbols *functions) {
   uint8_t code[ST_PLT_STUB_SIZE];
   // Stubs that are never bound lazily can be half the size, and a static program's do not say so.
@@ -40,7 +40,7 @@ const char *st_plt_target(const st_image *image, const Elf64_Shdr *stubs, uint64
                 (stubs->sh_entsize == 0 && stubs->sh_addralign == sizeof code / 2);
   size_t size = halved ? sizeof code / 2 : sizeof code;
   uint64_t offset = (address - stubs->sh_addr) / size * size;
-  if (!st_image_read(image, stubs->sh_offset + offset, code, size))
+  if (!st_elf_read(image, stubs->sh_offset + offset, code, size))
     return NULL;
   uint64_t slot = st_plt_slot(code, size, stubs->sh_addr + offset);
   Elf64_Rela relocation;

@@ -4,11 +4,11 @@
 #include "symbolize/symbols.h"
 
 // The linker's stubs have no symbols, so they are told by their section.
-const Elf64_Shdr *st_plt_section(const st_image *image, uint64_t address);
+const Elf64_Shdr *st_plt_section(const st_elf *image, uint64_t address);
 
 // The symbol that the stub at `address` jumps to, or NULL. `functions` names the targets that the
 // image picks for itself at load time.
-const char *st_plt_target(const st_image *image, const Elf64_Shdr *stubs, uint64_t address,
+const char *st_plt_target(const st_elf *image, const Elf64_Shdr *stubs, uint64_t address,
                           st_symbols *dynamic, st_symbols *functions);
 
 enum { ST_PLT_STUB_SIZE = 16 };

@@ -1,8 +1,8 @@
 #include "symbolize/section.h"
 
 #include <endian.h>
+#include <isa-l/igzip_lib.h>
 #include <string.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "core/macros.h"
@@ -17,17 +17,17 @@ enum {
 
 typedef struct st_unpacker {
   uint64_t taken, made;
-  z_stream zlib;
+  struct inflate_state zlib; // ISA-L's, which is about twice as fast as zlib's own
   ZSTD_DCtx *zstd;
   ZSTD_inBuffer input;
   uint8_t buffer[INPUT_SIZE];
 } st_unpacker;
 
-static bool read_packing(st_section *section, const st_image *image, const Elf64_Shdr *header) {
+static bool read_packing(st_section *section, const st_elf *image, const Elf64_Shdr *header) {
   size_t prefix = 0;
   if (header->sh_flags & SHF_COMPRESSED) {
     Elf64_Chdr packed;
-    if (!st_image_read(image, header->sh_offset, &packed, prefix = sizeof packed) ||
+    if (!st_elf_read(image, header->sh_offset, &packed, prefix = sizeof packed) ||
         (packed.ch_type != ELFCOMPRESS_ZLIB && packed.ch_type != COMPRESSED_BY_ZSTD))
       return false;
     section->packing = packed.ch_type == ELFCOMPRESS_ZLIB ? ST_ZLIB : ST_ZSTD;
@@ -38,7 +38,7 @@ static bool read_packing(st_section *section, const st_image *image, const Elf64
       char magic[4];
       uint64_t size;
     } packed;
-    if (!st_image_read(image, header->sh_offset, &packed, prefix = sizeof packed))
+    if (!st_elf_read(image, header->sh_offset, &packed, prefix = sizeof packed))
       return false;
     section->packing = ST_ZLIB;
     section->size = be64toh(packed.size);
@@ -48,9 +48,9 @@ static bool read_packing(st_section *section, const st_image *image, const Elf64
   return prefix <= header->sh_size && section->size / MOST_EXPANSION <= header->sh_size;
 }
 
-void st_section_init(st_section *section, const st_image *image, const Elf64_Shdr *header) {
+void st_section_init(st_section *section, const st_elf *image, const Elf64_Shdr *header) {
   *section = (st_section){0};
-  if (!header || !st_image_holds(image, header->sh_offset, header->sh_size))
+  if (!header || !st_elf_holds(image, header->sh_offset, header->sh_size))
     return;
   section->file = image->file;
   section->stored_at = image->base + header->sh_offset;
@@ -60,10 +60,8 @@ void st_section_init(st_section *section, const st_image *image, const Elf64_Shd
 }
 
 void st_section_deinit(st_section *section) {
-  if (section->unpacker) {
-    inflateEnd(&section->unpacker->zlib);
+  if (section->unpacker)
     ZSTD_freeDCtx(section->unpacker->zstd);
-  }
   free(section->unpacker);
   free(section->fetched);
   if (!section->borrowed)
@@ -102,21 +100,28 @@ static bool unpack_some(st_section *section, ZSTD_outBuffer *output) {
   if (section->packing == ST_ZSTD)
     return (unpacker->zstd || (unpacker->zstd = ZSTD_createDCtx())) &&
            !ZSTD_isError(ZSTD_decompressStream(unpacker->zstd, output, input));
-  z_stream *zlib = &unpacker->zlib;
-  if (!zlib->state && inflateInit(zlib) != Z_OK)
-    return false;
+  struct inflate_state *zlib = &unpacker->zlib;
   zlib->next_in = unpacker->buffer + input->pos;
   zlib->avail_in = input->size - input->pos;
   zlib->next_out = output->dst;
   zlib->avail_out = output->size;
-  int status = inflate(zlib, Z_NO_FLUSH);
+  int status = isal_inflate(zlib);
   input->pos = input->size - zlib->avail_in;
   output->pos = output->size - zlib->avail_out;
-  return status == Z_OK || status == Z_STREAM_END;
+  return status == ISAL_DECOMP_OK;
+}
+
+static st_unpacker *create_unpacker(void) {
+  st_unpacker *unpacker = calloc(1, sizeof *unpacker);
+  if (unpacker) {
+    isal_inflate_init(&unpacker->zlib);
+    unpacker->zlib.crc_flag = ISAL_ZLIB;
+  }
+  return unpacker;
 }
 
 static bool unpack_until(st_section *section, uint64_t end) {
-  if (!section->unpacker && !(section->unpacker = calloc(1, sizeof *section->unpacker)))
+  if (!section->unpacker && !(section->unpacker = create_unpacker()))
     return false;
   st_unpacker *unpacker = section->unpacker;
   ZSTD_inBuffer *input = &unpacker->input;

@@ -1,7 +1,7 @@
 // A section's bytes, read or decompressed only as far as somebody asks for them.
 #pragma once
 
-#include "symbolize/image.h"
+#include "symbolize/elf_file.h"
 
 typedef enum st_packing { ST_PLAIN, ST_ZLIB, ST_ZSTD } st_packing;
 
@@ -19,7 +19,7 @@ typedef struct st_section {
 } st_section;
 
 // `header` may be NULL. A section that cannot be read comes out empty.
-void st_section_init(st_section *section, const st_image *image, const Elf64_Shdr *header);
+void st_section_init(st_section *section, const st_elf *image, const Elf64_Shdr *header);
 void st_section_deinit(st_section *section);
 
 // Before any fetch, gives it `size` + 1 bytes of zeros to fill in place of its own.

@@ -1,11 +1,7 @@
 #include "symbolize/source.h"
 
 #include <dwarf.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
-
-#include "core/macros.h"
 
 // Not dwarf_getaranges, which reads the start of every unit.
 static void list_indexed_units(st_source *source) {
@@ -26,7 +22,7 @@ static void list_indexed_units(st_source *source) {
     for (at += sizeof set; at + sizeof pair <= end; at += sizeof pair) {
       memcpy(pair, bytes + at, sizeof pair);
       st_range range = {pair[0], pair[0] + pair[1], set.unit};
-      if (pair[0] > 1 && pair[1] && st_image_is_code(source->image, range.start, range.end) &&
+      if (st_elf_is_code(source->image, range.start, range.end) &&
           !ST_PUSH(&source->unit_ranges, range))
         break;
     }
@@ -48,7 +44,7 @@ static void list_other_units(st_source *source) {
   st_ranges_sort(&source->unit_ranges);
 }
 
-void st_source_init(st_source *source, st_dwarf_file *file, const st_image *image,
+void st_source_init(st_source *source, st_dwarf_file *file, const st_elf *image,
                     st_symbols *symbols, st_pool *strings) {
   *source = (st_source){.file = file, .image = image, .symbols = symbols, .strings = strings};
   if (file)
@@ -96,90 +92,55 @@ static st_unit *unit_at(st_source *source, uint64_t address) {
              : NULL;
 }
 
-// Drops `.` and `..` steps, so that one file has one spelling.
-static void tidy_path(char *path) {
-  char *first = path + (*path == '/'), *out = first, *floor = first;
-  for (char *step = first; *step; step += strspn(step, "/")) {
-    size_t length = strcspn(step, "/");
-    bool up = length == 2 && strncmp(step, "..", 2) == 0;
-    if (up && out > floor) {
-      while (out > floor && *--out != '/') {
-      }
-    } else if (length > 1 || (length == 1 && *step != '.')) {
-      if (out > first)
-        *out++ = '/';
-      memmove(out, step, length);
-      out += length;
-      floor = up ? out : floor;
-    }
-    step += length;
-  }
-  *out = '\0';
-}
-
-static const char *whole_path(st_source *source, st_unit *unit, const char *spelling) {
-  uint32_t index = spelling ? st_map_get(&source->path_by_spelling, (uintptr_t)spelling) : 0;
-  if (!spelling || index != ST_ABSENT)
-    return spelling ? source->strings->list.items[index].bytes : NULL;
-  const char *folder = st_dwarf_file_string(source->file, &unit->skeleton, DW_AT_comp_dir);
-  bool joined = *spelling == '/' || !folder || !*folder ||
-                (*folder != '/' && strncmp(spelling, folder, strlen(folder)) == 0);
-  char path[PATH_MAX], real[PATH_MAX];
-  snprintf(path, sizeof path, "%s%s%s", joined ? "" : folder, joined ? "" : "/", spelling);
-  // Only the file system knows where `..` leads from a symbolic link.
-  char *best = *path == '/' && strstr(path, "/../") && realpath(path, real) ? real : path;
-  tidy_path(best);
-  index = st_pool_intern(source->strings, best, strlen(best));
-  if (index == ST_ABSENT)
-    return NULL;
-  st_map_set(&source->path_by_spelling, (uintptr_t)spelling, index);
-  return source->strings->list.items[index].bytes;
-}
-
-const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, unsigned attribute) {
-  Dwarf_Die root = unit->skeleton;
-  Dwarf_Files *files;
-  if (!dwarf_hasattr(die, attribute) ||
-      (die->cu != unit->root.cu && !dwarf_diecu(die, &root, NULL, NULL)) ||
-      !st_dwarf_file_fetch_lines(source->file, &root) ||
-      dwarf_getsrcfiles(&root, &files, NULL) != 0)
-    return NULL;
-  const char *spelling = dwarf_filesrc(files, st_dwarf_number(die, attribute), NULL, NULL);
-  return whole_path(source, unit, spelling && strcmp(spelling, "???") != 0 ? spelling : NULL);
-}
-
-static st_place line_at(st_source *source, st_unit *unit, uint64_t address) {
-  Dwarf_Line *row = st_dwarf_file_fetch_lines(source->file, &unit->skeleton)
-                        ? dwarf_getsrc_die(&unit->skeleton, address)
-                        : NULL;
-  int line, column;
-  if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0 || line == 0)
+static st_place place_of_line(st_source *source, st_unit *unit, uint64_t address) {
+  const st_line_row *row =
+      st_line_table_find(st_unit_lines(unit, source->file, source->image), address);
+  if (!row || !row->line)
     return (st_place){0};
-  return (st_place){.file = whole_path(source, unit, dwarf_linesrc(row, NULL, NULL)),
+  return (st_place){.file = st_source_path(source, unit, &unit->root, row->file),
+                    .line = row->line,
+                    .column = row->column};
+}
+
+static st_place place_of_call(st_source *source, st_unit *unit, Dwarf_Die *call) {
+  uint32_t line = st_dwarf_number(call, DW_AT_call_line);
+  if (!line)
+    return (st_place){0};
+  return (st_place){.file =
+                        st_source_path(source, unit, call, st_dwarf_number(call, DW_AT_call_file)),
                     .line = line,
-                    .column = column};
+                    .column = st_dwarf_number(call, DW_AT_call_column)};
+}
+
+// GCC splits a function in two and may inline one half back into the other. It puts that call,
+// which the program never makes, at the function's own name.
+static bool is_own_half(const stacktick_function *callee, const stacktick_function *caller,
+                        const st_place *call) {
+  return callee->name == caller->name && callee->file == caller->file &&
+         callee->line == caller->line && call->line == caller->line &&
+         call->column == caller->column;
 }
 
 void st_source_find(st_source *source, uint64_t address, st_places *places) {
   st_unit *unit = source->file ? unit_at(source, address) : NULL;
   if (!unit)
     return;
-  st_place place = line_at(source, unit, address);
+  st_place place = place_of_line(source, unit, address);
   const st_range *range = st_ranges_find(&unit->body_ranges, address);
-  if (range) {
-    st_body *body = &unit->bodies.items[range->value];
-    for (uint32_t index = st_body_call_at(body, source->image, address); index != ST_ABSENT;) {
-      st_scope *call = &body->calls.items[index];
-      place.function = st_source_function(source, unit, &call->die);
-      if (place.function.name && !ST_PUSH(places, place))
-        break;
-      place = (st_place){.file = st_source_path(source, unit, &call->die, DW_AT_call_file),
-                         .line = st_dwarf_number(&call->die, DW_AT_call_line),
-                         .column = st_dwarf_number(&call->die, DW_AT_call_column)};
-      index = call->parent;
-    }
-    place.function = st_source_function(source, unit, &body->die);
+  st_body *body = range ? &unit->bodies.items[range->value] : NULL;
+  uint32_t index = body ? st_body_call_at(body, source->image, address) : ST_ABSENT;
+  if (body)
+    place.function = st_source_function(source, unit, st_body_entry(body, index));
+  for (; index != ST_ABSENT; index = body->calls.items[index].parent) {
+    st_scope *call = &body->calls.items[index];
+    st_place caller = place_of_call(source, unit, &call->die);
+    caller.function = st_source_function(source, unit, st_body_entry(body, call->parent));
+    if (is_own_half(&place.function, &caller.function, &caller))
+      continue;
+    if (place.function.name && !ST_PUSH(places, place))
+      break;
+    place = caller;
   }
-  if (!ST_PUSH(places, place))
+  if (index != ST_ABSENT || !ST_PUSH(places, place))
     places->count = 0;
 }

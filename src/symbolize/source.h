@@ -1,16 +1,14 @@
 // What DWARF says of an address: its function, its line, and the calls inlined there.
 #pragma once
 
-#include "base/place.h"
 #include "base/pool.h"
 #include "symbolize/dwarf_unit.h"
+#include "symbolize/places.h"
 #include "symbolize/symbols.h"
-
-typedef ST_VECTOR(st_place) st_places;
 
 typedef struct st_source {
   st_dwarf_file *file; // NULL if there is no DWARF
-  const st_image *image;
+  const st_elf *image;
   st_symbols *symbols;
   st_pool *strings;
 
@@ -22,7 +20,7 @@ typedef struct st_source {
 } st_source;
 
 // Takes over `file`, which may be NULL, and borrows the rest. `image` is the one with the code.
-void st_source_init(st_source *source, st_dwarf_file *file, const st_image *image,
+void st_source_init(st_source *source, st_dwarf_file *file, const st_elf *image,
                     st_symbols *symbols, st_pool *strings);
 void st_source_deinit(st_source *source);
 
@@ -35,8 +33,8 @@ void st_source_find(st_source *source, uint64_t address, st_places *places);
 // The unit that holds `die`, or NULL if memory runs out.
 st_unit *st_source_unit(st_source *source, Dwarf_Die *die);
 
-// The path for a file number in an attribute of `die`, which `unit`'s code refers to, or NULL.
-const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, unsigned attribute);
+// The path, or NULL, for a file number in `die`, to which `unit`'s code led.
+const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, uint64_t number);
 
 // The function of which `die`, in `unit`, is a body or an inlined call.
 stacktick_function st_source_function(st_source *source, st_unit *unit, Dwarf_Die *die);

@@ -82,18 +82,28 @@ static const char *qualified_name(st_source *source, declaration *found, const c
   return st_pool_string(source->strings, name);
 }
 
+static void list_copies(st_dwarf_file *file, st_unit *unit) {
+  for (size_t i = 0; i < unit->bodies.count; i++) {
+    st_body *body = &unit->bodies.items[i];
+    uintptr_t origin = (uintptr_t)origin_of(file, body->die).addr;
+    body->next_copy = st_map_get(&unit->first_copy, origin);
+    st_map_set(&unit->first_copy, origin, i);
+  }
+}
+
 // A symbol can name a function better than DWARF does: by the public alias of an inner name, or
 // with the scopes that the barest debug data leaves out.
 static const char *better_symbol(st_source *source, st_unit *unit, const void *origin,
                                  const declaration *found, const char *name) {
   if (strstr(name, "::") || (found->linkage_name && st_is_mangled(found->linkage_name)))
     return NULL;
-  for (size_t i = 0; i < unit->bodies.count; i++) {
-    st_body *body = &unit->bodies.items[i];
-    if (!body->origin)
-      body->origin = origin_of(source->file, body->die).addr;
+  if (!unit->first_copy.count)
+    list_copies(source->file, unit);
+  for (uint32_t i = st_map_get(&unit->first_copy, (uintptr_t)origin); i != ST_ABSENT;
+       i = unit->bodies.items[i].next_copy) {
+    const st_body *body = &unit->bodies.items[i];
     st_symbol symbol;
-    if (body->origin != origin || !st_symbols_find(source->symbols, body->entry, false, &symbol) ||
+    if (!st_symbols_find(source->symbols, body->entry, false, &symbol) ||
         symbol.start != body->entry)
       continue;
     if (st_is_mangled(symbol.name) ? !found->line
@@ -117,7 +127,8 @@ stacktick_function st_source_function(st_source *source, st_unit *unit, Dwarf_Di
   if (better)
     function.name = better;
   if (found.with_file.addr)
-    function.file = st_source_path(source, unit, &found.with_file, DW_AT_decl_file);
+    function.file = st_source_path(source, unit, &found.with_file,
+                                   st_dwarf_number(&found.with_file, DW_AT_decl_file));
   if (ST_PUSH(&source->functions, function))
     st_map_set(&source->function_by_entry, (uintptr_t)origin.addr, source->functions.count - 1);
   return function;

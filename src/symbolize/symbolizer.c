@@ -112,7 +112,7 @@ void st_symbolizer_pin(st_symbolizer *symbolizer, int pid, const char *path) {
     st_map_set(&symbolizer->pin_by_path, pin_key(pid, path), symbolizer->pinned.count - 1);
 }
 
-static bool has_layout(const st_image *image, const st_mapping *mapping) {
+static bool has_layout(const st_elf *image, const st_mapping *mapping) {
   uint64_t start = UINT64_MAX, end = 0;
   for (size_t i = 0; i < image->segment_count; i++) {
     const Elf64_Phdr *segment = &image->segments[i];
@@ -132,10 +132,10 @@ static bool is_settled(const st_symbolizer *symbolizer, const st_file *file) {
 }
 
 // Devices are not compared: for overlayfs and btrfs, /proc and stat give different ones.
-static bool is_the_image(const search *state, const st_image *image, bool vouched) {
+static bool is_the_image(const search *state, const st_elf *image, bool vouched) {
   const st_mapping *mapping = state->mapping;
   if (mapping->build_id_size)
-    return st_image_has_id(image, mapping->build_id, mapping->build_id_size);
+    return st_elf_has_id(image, mapping->build_id, mapping->build_id_size);
   if (!has_layout(image, mapping))
     return false;
   if (state->alive && !state->found.from_memory)
@@ -145,9 +145,9 @@ static bool is_the_image(const search *state, const st_image *image, bool vouche
 
 // A file is `vouched` for if it was opened through the process while that had the image.
 static bool try_file(search *state, st_file *file, uint64_t base, bool vouched) {
-  st_image *image = &state->found.image;
-  if (st_image_init(image, file, base) && !is_the_image(state, image, vouched))
-    st_image_deinit(image);
+  st_elf *image = &state->found.image;
+  if (st_elf_init(image, file, base) && !is_the_image(state, image, vouched))
+    st_elf_deinit(image);
   return image->file;
 }
 
@@ -188,7 +188,7 @@ static void find_image(search *state) {
   const st_mapping *mapping = state->mapping;
   state->found.root = hold_root(state->symbolizer, state->pid);
   if (strcmp(state->path, ST_VDSO_NAME) == 0) {
-    st_image_init(&state->found.image, st_process_copy_vdso(files), 0);
+    st_elf_init(&state->found.image, st_process_copy_vdso(files), 0);
     return;
   }
   // Reading the process's mappings is slow, so it waits unless nothing else tells the file.
@@ -215,7 +215,7 @@ static st_binary *intern_binary(st_symbolizer *symbolizer, uint64_t identity, st
   st_binary *binary = known_binary(symbolizer, identity);
   if (binary || !found->name || !ST_RESERVE(&symbolizer->binaries, 1) ||
       !(binary = malloc(sizeof *binary))) {
-    st_image_deinit(&found->image);
+    st_elf_deinit(&found->image);
     return binary;
   }
   *binary = *found;

@@ -4,9 +4,9 @@
 
 #include "core/macros.h"
 
-static bool init_from_section(st_symbols *symbols, const st_image *image, const char *name) {
+static bool init_from_section(st_symbols *symbols, const st_elf *image, const char *name) {
   *symbols = (st_symbols){0};
-  const Elf64_Shdr *table = st_image_section(image, name);
+  const Elf64_Shdr *table = st_elf_section(image, name);
   if (!table || table->sh_link >= image->section_count)
     return false;
   st_section_init(&symbols->entries, image, table);
@@ -14,17 +14,17 @@ static bool init_from_section(st_symbols *symbols, const st_image *image, const 
   return true;
 }
 
-bool st_symbols_init_full(st_symbols *symbols, const st_image *image) {
+bool st_symbols_init_full(st_symbols *symbols, const st_elf *image) {
   return init_from_section(symbols, image, ".symtab");
 }
 
 // Nothing states a dynamic table's length, but linkers put another table straight after it.
-static Elf64_Shdr dynamic_table(const st_image *image, const Elf64_Dyn *entries, size_t count,
+static Elf64_Shdr dynamic_table(const st_elf *image, const Elf64_Dyn *entries, size_t count,
                                 int64_t tag) {
   Elf64_Shdr table = {0};
   for (size_t i = 0; i < count; i++)
     if (entries[i].d_tag == tag)
-      table = st_image_from_address(image, entries[i].d_un.d_ptr);
+      table = st_elf_from_address(image, entries[i].d_un.d_ptr);
   static const int64_t TABLES[] = {DT_SYMTAB, DT_STRTAB,  DT_HASH,   DT_GNU_HASH, DT_VERSYM,
                                    DT_VERDEF, DT_VERNEED, DT_JMPREL, DT_RELA};
   for (size_t i = 0; i < count; i++)
@@ -34,11 +34,11 @@ static Elf64_Shdr dynamic_table(const st_image *image, const Elf64_Dyn *entries,
   return table;
 }
 
-void st_symbols_init_dynamic(st_symbols *symbols, const st_image *image) {
-  const Elf64_Phdr *dynamic = st_image_segment(image, PT_DYNAMIC);
+void st_symbols_init_dynamic(st_symbols *symbols, const st_elf *image) {
+  const Elf64_Phdr *dynamic = st_elf_segment(image, PT_DYNAMIC);
   if (init_from_section(symbols, image, ".dynsym") || !dynamic)
     return;
-  Elf64_Dyn *entries = st_image_load(image, dynamic->p_offset, dynamic->p_filesz);
+  Elf64_Dyn *entries = st_elf_load(image, dynamic->p_offset, dynamic->p_filesz);
   size_t count = entries ? dynamic->p_filesz / sizeof *entries : 0;
   Elf64_Shdr table = dynamic_table(image, entries, count, DT_SYMTAB);
   Elf64_Shdr names = dynamic_table(image, entries, count, DT_STRTAB);

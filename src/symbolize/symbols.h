@@ -18,10 +18,10 @@ typedef struct st_symbol {
 } st_symbol;
 
 // From .symtab. Fails if there is none.
-bool st_symbols_init_full(st_symbols *symbols, const st_image *image);
+bool st_symbols_init_full(st_symbols *symbols, const st_elf *image);
 
 // From .dynsym, which is found even where there are no section headers.
-void st_symbols_init_dynamic(st_symbols *symbols, const st_image *image);
+void st_symbols_init_dynamic(st_symbols *symbols, const st_elf *image);
 
 void st_symbols_deinit(st_symbols *symbols);
 
