@@ -8,6 +8,7 @@ endif()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(st_test_support STATIC ${support})
 target_include_directories(st_test_support PUBLIC .)
+target_compile_definitions(st_test_support PUBLIC TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(st_test_support PUBLIC st_internal PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
