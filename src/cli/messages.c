@@ -48,6 +48,7 @@ int st_cli_finish_output(void) {
 }
 
 void st_cli_summary(const st_trust *trust, const char *path) {
+  st_cli_progress(NULL);
   st_printer printer = st_cli_printer(stderr);
   st_print(&printer, ST_BOLD, "stacktick: ");
   st_print_summary(&printer, trust, path);

@@ -19,7 +19,6 @@ static bool takes_escapes(int fd) {
 }
 
 st_printer st_cli_printer(FILE *stream) {
-  st_cli_progress(NULL);
   st_printer printer = {stream};
   struct winsize size;
   if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)

@@ -117,11 +117,11 @@ static void warn_of_short_stacks(st_printer *printer, const st_trust *trust) {
       [STACKTICK_END_NO_RULE] = "code has no unwind table. Build it with "
                                 "-fasynchronous-unwind-tables or -fno-omit-frame-pointer.",
       [STACKTICK_END_UNREADABLE] = "they lead to unreadable memory. See where with "
-                                   "`stacktick report --callers '[cut short]'`.",
+                                   "`stacktick report --callees '[cut short]'`.",
       [STACKTICK_END_BAD_FRAME] = "a frame makes no sense. See where with "
-                                  "`stacktick report --callers '[cut short]'`.",
+                                  "`stacktick report --callees '[cut short]'`.",
       [STACKTICK_END_WALKER] = "the runtime's frames could not be followed. See where with "
-                               "`stacktick report --callers '[cut short]'`."};
+                               "`stacktick report --callees '[cut short]'`."};
   size_t worst = STACKTICK_END_LIMIT;
   for (size_t end = worst; end < STACKTICK_END_COUNT; end++)
     worst = trust->ends[end] > trust->ends[worst] ? end : worst;

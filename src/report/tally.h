@@ -1,0 +1,59 @@
+// Sums of samples by stack, and by anything that locations map to.
+#pragma once
+
+#include <stacktick/profile.h>
+
+typedef struct st_amount {
+  uint64_t samples, ns;
+  uint64_t system_ns, waiting_ns; // parts of `ns`
+  double squares;                 // of the samples' weights, for the noise in `ns`
+} st_amount;
+
+static inline void st_amount_add(st_amount *sum, const st_amount *more) {
+  sum->samples += more->samples;
+  sum->ns += more->ns;
+  sum->system_ns += more->system_ns;
+  sum->waiting_ns += more->waiting_ns;
+  sum->squares += more->squares;
+}
+
+typedef struct st_tally {
+  const stacktick_profile *profile;
+  st_amount all;
+  st_amount *self, *total; // by stack
+  uint32_t *function_of_location;
+} st_tally;
+
+// What returns bool returns false if memory runs out.
+bool st_tally_init(st_tally *tally, const stacktick_profile *profile);
+void st_tally_deinit(st_tally *tally);
+
+static inline uint32_t st_function_at(const stacktick_profile *profile, uint32_t stack) {
+  return profile->locations[profile->stacks[stack].location].function;
+}
+
+// For each stack, the nearest of its callers whose location has the same key, or
+// STACKTICK_NO_INDEX. The caller frees it. NULL if memory runs out.
+uint32_t *st_find_repeats(const stacktick_profile *profile, const uint32_t *key_of_location,
+                          size_t key_count);
+
+typedef struct st_self_and_total {
+  st_amount self, total;
+} st_self_and_total;
+
+// A sample counts once towards a key's total, however often its stack holds the key. The caller
+// frees the result. NULL if memory runs out.
+st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of_location,
+                                   size_t key_count);
+
+// For each stack, the samples in which it is the innermost frame of its function. Only `samples`
+// and `ns` are set. The caller frees it. NULL if memory runs out.
+st_amount *st_tally_innermost(const st_tally *tally);
+
+// For sorting anything by falling time, and equals by rising index.
+typedef struct st_ranked {
+  uint64_t ns;
+  uint32_t index;
+} st_ranked;
+
+void st_rank(st_ranked *rows, size_t count);
