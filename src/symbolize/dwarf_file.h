@@ -43,6 +43,9 @@ void st_dwarf_file_destroy(st_dwarf_file *file);
 bool st_dwarf_file_unit(st_dwarf_file *file, uint64_t offset, bool whole, Dwarf_Die *root,
                         uint64_t *end);
 
+// The root of the split unit that `root` stands for, or else `root` itself. Once for each unit.
+Dwarf_Die st_dwarf_file_full_unit(st_dwarf_file *file, Dwarf_Die *root);
+
 // Follows a reference. `target` may be `die`.
 bool st_dwarf_file_follow(st_dwarf_file *file, Dwarf_Die *die, unsigned name, Dwarf_Die *target);
 

@@ -1,16 +1,8 @@
 #include "symbolize/dwarf_unit.h"
 
 #include <dwarf.h>
-#include <limits.h>
-#include <stdio.h>
 
 enum { MOST_DEPTH = 512 };
-
-typedef struct walk {
-  st_dwarf_file *file;
-  const st_elf *image;
-  st_unit *unit;
-} walk;
 
 void st_dwarf_add_ranges(st_ranges *ranges, const st_elf *image, Dwarf_Die *die, uint64_t value) {
   Dwarf_Addr base, start, end;
@@ -19,13 +11,12 @@ void st_dwarf_add_ranges(st_ranges *ranges, const st_elf *image, Dwarf_Die *die,
       return;
 }
 
-static void add_body(const walk *state, Dwarf_Die *die) {
-  st_unit *unit = state->unit;
+static void add_body(st_unit *unit, const st_elf *image, Dwarf_Die *die) {
   size_t first = unit->body_ranges.count;
   if ((!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)) ||
       !ST_RESERVE(&unit->bodies, 1))
     return;
-  st_dwarf_add_ranges(&unit->body_ranges, state->image, die, unit->bodies.count);
+  st_dwarf_add_ranges(&unit->body_ranges, image, die, unit->bodies.count);
   if (unit->body_ranges.count > first)
     unit->bodies.items[unit->bodies.count++] =
         (st_body){.die = *die, .entry = unit->body_ranges.items[first].start};
@@ -41,61 +32,68 @@ static bool step(Dwarf_Die *die, uint8_t *children_end) {
   return more;
 }
 
-// Returns the null entry that ends the children, or NULL.
-static uint8_t *index_children(const walk *state, Dwarf_Die *outer, uint32_t parent, int depth) {
-  st_scopes *scopes = &state->unit->scopes;
+static bool is_namespace(int tag) { return tag == DW_TAG_namespace || tag == DW_TAG_module; }
+
+static bool is_type_or_function(int tag) {
+  return tag == DW_TAG_subprogram || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+         tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
+
+// Stays out of types, whose members make up most of a C++ unit and seldom have code there. Like the
+// other walks, it returns the null entry that ends the children, or NULL.
+static uint8_t *index_outer(st_unit *unit, const st_elf *image, Dwarf_Die *outer, uint32_t parent,
+                            int depth) {
   Dwarf_Die die;
   if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
     return NULL;
   uint8_t *end;
   do {
-    end = NULL;
-    switch (dwarf_tag(&die)) {
-    case DW_TAG_subprogram:
-      add_body(state, &die);
-      __attribute__((fallthrough));
-    case DW_TAG_namespace:
-    case DW_TAG_module:
-    case DW_TAG_class_type:
-    case DW_TAG_structure_type:
-    case DW_TAG_union_type:
-    case DW_TAG_enumeration_type:
-      if (!ST_PUSH(scopes, (st_scope){die, parent}))
-        return NULL;
-      end = index_children(state, &die, scopes->count - 1, depth + 1);
-      break;
-    case DW_TAG_lexical_block:
-      end = index_children(state, &die, parent, depth + 1);
-      break;
-    default:
-      break;
-    }
+    int tag = dwarf_tag(&die);
+    if ((is_namespace(tag) || is_type_or_function(tag)) &&
+        !ST_PUSH(&unit->scopes, (st_scope){die, parent}))
+      return NULL;
+    if (tag == DW_TAG_subprogram)
+      add_body(unit, image, &die);
+    end = is_namespace(tag) ? index_outer(unit, image, &die, unit->scopes.count - 1, depth + 1)
+                            : NULL;
   } while (step(&die, end));
   return die.addr;
 }
 
-// libdw opens the split file itself, and would wait for ever on a FIFO.
-static bool has_split_file(st_dwarf_file *file, Dwarf_Die *skeleton) {
-  const char *folder = st_dwarf_file_string(file, skeleton, DW_AT_comp_dir);
-  const char *name = st_dwarf_file_string(file, skeleton, DW_AT_dwo_name);
-  if (!name && !(name = st_dwarf_file_string(file, skeleton, DW_AT_GNU_dwo_name)))
-    return false;
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s", *name != '/' && folder ? folder : "", name);
-  struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+static uint8_t *index_inner(st_unit *unit, const st_elf *image, Dwarf_Die *outer, int depth) {
+  Dwarf_Die die;
+  if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
+    return NULL;
+  uint8_t *end;
+  do {
+    int tag = dwarf_tag(&die);
+    if (tag == DW_TAG_subprogram)
+      add_body(unit, image, &die);
+    bool may_hold_code = is_type_or_function(tag) || tag == DW_TAG_lexical_block;
+    end = may_hold_code ? index_inner(unit, image, &die, depth + 1) : NULL;
+  } while (step(&die, end));
+  return die.addr;
+}
+
+st_body *st_unit_body_at(st_unit *unit, const st_elf *image, uint64_t address) {
+  const st_range *range = st_ranges_find(&unit->body_ranges, address);
+  if (range || unit->has_inner_bodies)
+    return range ? &unit->bodies.items[range->value] : NULL;
+  unit->has_inner_bodies = true;
+  for (size_t i = 0; i < unit->scopes.count; i++)
+    if (!is_namespace(dwarf_tag(&unit->scopes.items[i].die)))
+      index_inner(unit, image, &unit->scopes.items[i].die, 0);
+  st_ranges_sort(&unit->body_ranges);
+  return st_unit_body_at(unit, image, address);
 }
 
 st_unit *st_unit_create(st_dwarf_file *file, const st_elf *image, Dwarf_Die *root) {
   st_unit *unit = calloc(1, sizeof *unit);
   if (!unit)
     return NULL;
-  unit->root = unit->skeleton = *root;
-  Dwarf_Die split = {0};
-  if (has_split_file(file, root) &&
-      dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.cu)
-    unit->root = split;
-  index_children(&(walk){file, image, unit}, &unit->root, ST_ABSENT, 0);
+  unit->skeleton = *root;
+  unit->root = st_dwarf_file_full_unit(file, root);
+  index_outer(unit, image, &unit->root, ST_ABSENT, 0);
   st_ranges_sort(&unit->body_ranges);
   return unit;
 }
@@ -122,18 +120,38 @@ st_line_table *st_unit_lines(st_unit *unit, st_dwarf_file *file, const st_elf *i
   return &unit->lines;
 }
 
-static int compare_position(const void *die, const void *scope) {
-  uintptr_t a = (uintptr_t)((const Dwarf_Die *)die)->addr;
-  uintptr_t b = (uintptr_t)((const st_scope *)scope)->die.addr;
-  return (a > b) - (a < b);
+static bool is_before(const Dwarf_Die *a, const Dwarf_Die *b) {
+  return (uintptr_t)a->addr < (uintptr_t)b->addr;
 }
 
-st_scope *st_unit_parent(st_unit *unit, const Dwarf_Die *die) {
-  st_scopes *scopes = &unit->scopes;
-  if (!scopes->count)
-    return NULL;
-  st_scope *scope = bsearch(die, scopes->items, scopes->count, sizeof *scope, compare_position);
-  return scope && scope->parent != ST_ABSENT ? &scopes->items[scope->parent] : NULL;
+// Goes down from `parent`, each time into the last child that is not past `die`.
+static bool descend(const Dwarf_Die *die, Dwarf_Die *parent) {
+  Dwarf_Die outer = *parent, child, next;
+  while (dwarf_child(&outer, &child) == 0 && !is_before(die, &child)) {
+    while (dwarf_siblingof(&child, &next) == 0 && !is_before(die, &next))
+      child = next;
+    if (child.addr == die->addr)
+      return true;
+    outer = child;
+    if (is_type_or_function(dwarf_tag(&outer)))
+      *parent = outer;
+  }
+  return false;
+}
+
+bool st_unit_parent(st_unit *unit, const Dwarf_Die *die, Dwarf_Die *parent) {
+  const st_scope *scope = unit->scopes.items;
+  if (!unit->scopes.count)
+    return false;
+  for (size_t count = unit->scopes.count; count > 1; count -= count / 2)
+    if (!is_before(die, &scope[count / 2].die))
+      scope += count / 2;
+  *parent = scope->die;
+  if (scope->die.addr != die->addr)
+    return descend(die, parent);
+  if (scope->parent != ST_ABSENT)
+    *parent = unit->scopes.items[scope->parent].die;
+  return scope->parent != ST_ABSENT;
 }
 
 static uint8_t *index_calls(st_body *body, const st_elf *image, Dwarf_Die *outer, uint32_t parent,

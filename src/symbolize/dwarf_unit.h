@@ -1,4 +1,4 @@
-// One compilation unit, walked once to find its functions and what they are nested in.
+// One compilation unit, walked as far as is needed to find its functions and their scopes.
 #pragma once
 
 #include "base/map.h"
@@ -24,8 +24,9 @@ typedef struct st_body {
 
 typedef struct st_unit {
   Dwarf_Die root;
-  Dwarf_Die skeleton; // has the line table; the same as `root` unless the unit is split
-  st_scopes scopes;   // in the file's order
+  Dwarf_Die skeleton;    // has the line table; the same as `root` unless the unit is split
+  st_scopes scopes;      // in the file's order, but only those outside types and functions
+  bool has_inner_bodies; // whether `bodies` has those inside types and functions yet
   ST_VECTOR(st_body) bodies;
   st_ranges body_ranges; // a value is an index into `bodies`
   st_map first_copy; // from a function's shared entry to a list of its bodies; filled when needed
@@ -42,8 +43,11 @@ st_line_table *st_unit_lines(st_unit *unit, st_dwarf_file *file, const st_elf *i
 // Adds the code that an entry covers.
 void st_dwarf_add_ranges(st_ranges *ranges, const st_elf *image, Dwarf_Die *die, uint64_t value);
 
-// The scope that a function or type is declared in, or NULL at the top.
-st_scope *st_unit_parent(st_unit *unit, const Dwarf_Die *die);
+// The function whose code holds `address`, or NULL. It may move at the next call.
+st_body *st_unit_body_at(st_unit *unit, const st_elf *image, uint64_t address);
+
+// The scope that a function or type is declared in. Fails at the top.
+bool st_unit_parent(st_unit *unit, const Dwarf_Die *die, Dwarf_Die *parent);
 
 // The innermost call inlined at `address`, as an index into the body's `calls`, or ST_ABSENT.
 uint32_t st_body_call_at(st_body *body, const st_elf *image, uint64_t address);

@@ -126,8 +126,7 @@ void st_source_find(st_source *source, uint64_t address, st_places *places) {
   if (!unit)
     return;
   st_place place = place_of_line(source, unit, address);
-  const st_range *range = st_ranges_find(&unit->body_ranges, address);
-  st_body *body = range ? &unit->bodies.items[range->value] : NULL;
+  st_body *body = st_unit_body_at(unit, source->image, address);
   uint32_t index = body ? st_body_call_at(body, source->image, address) : ST_ABSENT;
   if (body)
     place.function = st_source_function(source, unit, st_body_entry(body, index));

@@ -69,10 +69,10 @@ static const char *qualified_name(st_source *source, declaration *found, const c
   st_unit *unit = depth < MOST_SCOPES ? st_source_unit(source, &found->first) : NULL;
   if (unit && dwarf_srclang(&unit->root) == DW_LANG_Go)
     return st_pool_string(source->strings, own);
-  st_scope *scope = unit ? st_unit_parent(unit, &found->first) : NULL;
+  Dwarf_Die scope;
   const char *outer = NULL;
-  if (scope) {
-    declaration parent = read_declaration(source->file, scope->die);
+  if (unit && st_unit_parent(unit, &found->first, &scope)) {
+    declaration parent = read_declaration(source->file, scope);
     outer = qualified_name(source, &parent, own, depth + 1);
   }
   if (!(own = st_simplify_name(source->strings, own)) || !outer)
