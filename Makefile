@@ -10,11 +10,13 @@ build:
 
 test:
 	@scripts/install-packages build demo test
+	@scripts/install-node-tools
 	@$(MAKE) --no-print-directory build
 	ctest --test-dir build --output-on-failure
 
 lint: build
 	@scripts/install-packages lint
+	@scripts/install-node-tools
 	scripts/lint
 
 sanitize:

@@ -6,7 +6,9 @@ pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
   libelf
   libisal
   liblzma
+  libprotobuf-c
   libzstd
+  yajl
   zlib
 )
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -16,6 +16,7 @@ stacktick_part(st_sampler sampler)
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
                view profiler)
 target_link_libraries(st_profile PUBLIC st_dependencies)
+include(${CMAKE_CURRENT_LIST_DIR}/generated.cmake)
 add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 
 # Everything with its inner names visible, for the command and the unit tests.

@@ -28,3 +28,8 @@ foreach(source IN LISTS end_to_end_tests)
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
                        ENVIRONMENT STACKTICK_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# For the tests and the benchmark of the exports.
+add_executable(make_profile ${PROJECT_SOURCE_DIR}/bench/make_profile.c)
+target_link_libraries(make_profile PRIVATE st_test_support)
+set_target_properties(make_profile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

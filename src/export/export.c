@@ -12,6 +12,15 @@ static stacktick_error export_own(const st_export *job, stacktick_failure *failu
 
 const st_export_format st_export_formats[] = {
     {"folded", {".folded", ".collapsed"}, "stacks for flamegraph.pl", st_export_folded},
+    {"firefox", {".firefox.json"}, "the Firefox Profiler", st_export_firefox},
+    {"cpuprofile",
+     {".cpuprofile"},
+     "Chrome DevTools and VS Code, as one thread",
+     st_export_cpuprofile},
+    {"trace", {".trace.json", ".trace"}, "Chrome DevTools, with threads", st_export_trace},
+    {"pprof", {".pprof", ".pb.gz", ".pprof.gz"}, "go tool pprof", st_export_pprof, true},
+    {"speedscope", {".speedscope.json", ".speedscope"}, "speedscope", st_export_speedscope},
+    {"v8log", {".v8log", "v8.log"}, "node --prof-process", st_export_v8log},
     {"stacktick", {".profile"}, "our own, to keep a merge or a selection", export_own, true},
     {NULL},
 };

@@ -28,3 +28,9 @@ const st_export_format *st_export_format_named(const char *name);
 const st_export_format *st_export_format_for_path(const char *path);
 
 st_export_function st_export_folded;
+st_export_function st_export_firefox;
+st_export_function st_export_cpuprofile;
+st_export_function st_export_trace;
+st_export_function st_export_pprof;
+st_export_function st_export_speedscope;
+st_export_function st_export_v8log;

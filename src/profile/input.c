@@ -8,11 +8,14 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
+#include "import/import.h"
 #include "profile/builder_state.h"
 #include "profile/segment.h"
 
 static const st_input_kind kinds[] = {
-    {st_segments_recognize, st_segments_read},
+    {st_segments_recognize, st_segments_read},     {st_gzip_recognize, st_gzip_read},
+    {st_cpuprofile_recognize, st_cpuprofile_read}, {st_pprof_recognize, st_pprof_read},
+    {st_folded_recognize, st_folded_read}, // takes any text
 };
 
 // Fills `failure` and returns NULL if there is none.

@@ -1,0 +1,18 @@
+// What a frame is coloured by: its language, unless it is the innermost frame of a sample that was
+// taken in a state worth showing.
+#pragma once
+
+#include <stacktick/profile.h>
+
+// Those below these are the values of stacktick_language.
+enum {
+  ST_CATEGORY_COLLECTING = STACKTICK_LANGUAGE_COUNT,
+  ST_CATEGORY_COMPILING,
+  ST_CATEGORY_WAITING,
+  ST_CATEGORY_COUNT
+};
+
+extern const char *const st_category_names[ST_CATEGORY_COUNT];
+
+// The category of a sample's innermost frame.
+unsigned st_category_of(const stacktick_profile *profile, const stacktick_sample *sample);

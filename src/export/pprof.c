@@ -1,0 +1,243 @@
+// pprof's gzipped protocol buffer. Messages that follow one another merge into one, so each row of
+// each table is packed by itself, when it is first needed.
+#include "base/failure.h"
+#include "base/pool.h"
+#include "core/macros.h"
+#include "export/category.h"
+#include "export/export.h"
+#include "pprof.pb-c.h"
+
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { GZIP_WINDOW = 15 + 16, BATCH_SIZE = 64 << 10 };
+
+// What samples have in common that become one row.
+typedef struct row {
+  uint32_t stack, thread, category;
+} row;
+
+typedef struct amount {
+  int64_t samples, weight_ns;
+} amount;
+
+// A location of pprof's is a machine's frame: a location of ours and all that it is inlined into.
+typedef struct frame {
+  uint32_t id;
+  uint32_t caller; // the stack that the next frame out begins at
+} frame;
+
+typedef struct writer {
+  const stacktick_profile *profile;
+  FILE *out;
+  bool failed;
+  z_stream gzip;
+  ST_VECTOR(uint8_t) batch;
+  st_pool strings, rows;
+  st_map mappings, functions, locations;
+  frame *frames; // by stack
+  ST_VECTOR(amount) amounts;
+  ST_VECTOR(uint64_t) ids;
+  ST_VECTOR(StPprof__Line) lines;
+  ST_VECTOR(StPprof__Line *) line_list;
+} writer;
+
+static void compress_batch(writer *w, int flush) {
+  uint8_t packed[16 << 10];
+  w->gzip.next_in = w->batch.items;
+  w->gzip.avail_in = w->batch.count;
+  do {
+    w->gzip.next_out = packed;
+    w->gzip.avail_out = sizeof packed;
+    deflate(&w->gzip, flush);
+    fwrite(packed, 1, sizeof packed - w->gzip.avail_out, w->out);
+  } while (!w->gzip.avail_out);
+  w->batch.count = 0;
+}
+
+static void put_part(writer *w, StPprof__Profile *part) {
+  part->base.descriptor = &st_pprof__profile__descriptor;
+  if (!ST_RESERVE(&w->batch, st_pprof__profile__get_packed_size(part) + 1)) {
+    w->failed = true;
+    return;
+  }
+  w->batch.count += st_pprof__profile__pack(part, w->batch.items + w->batch.count);
+  if (w->batch.count >= BATCH_SIZE)
+    compress_batch(w, Z_NO_FLUSH);
+}
+
+#define MESSAGE(type) .base = {&st_pprof__##type##__descriptor}
+
+static uint32_t text_of(writer *w, const char *text) {
+  size_t size = strlen(text), next = w->strings.list.count;
+  uint32_t index = st_pool_intern(&w->strings, text, size);
+  w->failed |= index == ST_ABSENT;
+  if (index == next)
+    put_part(w, &(StPprof__Profile){.n_strings = 1,
+                                    .strings = &(ProtobufCBinaryData){size, (uint8_t *)text}});
+  return index;
+}
+
+// Sets `id`, and returns whether it is a new one.
+static bool identify(writer *w, st_map *map, uint64_t key, uint32_t *id) {
+  uint32_t next = map->count + 1;
+  *id = st_map_intern(map, key, next);
+  w->failed |= *id == ST_ABSENT;
+  return *id == next;
+}
+
+static uint32_t mapping_of(writer *w, const char *module) {
+  uint32_t id = 0;
+  if (*module && identify(w, &w->mappings, (uintptr_t)module, &id)) {
+    StPprof__Mapping *mapping =
+        &(StPprof__Mapping){MESSAGE(mapping),   .id = id,       .path_text = text_of(w, module),
+                            .has_functions = 1, .has_files = 1, .has_lines = 1,
+                            .has_inlining = 1};
+    put_part(w, &(StPprof__Profile){.n_mappings = 1, .mappings = &mapping});
+  }
+  return id;
+}
+
+// A function of pprof's has one file. It has no symbol here, or pprof would shorten its name.
+static uint32_t function_of(writer *w, const stacktick_location *location) {
+  const stacktick_function *own = &w->profile->functions[location->function];
+  uint32_t id, file = text_of(w, location->file);
+  if (identify(w, &w->functions, st_pair(location->function, file), &id)) {
+    StPprof__Function *function = &(StPprof__Function){
+        MESSAGE(function), .id = id, .name_text = text_of(w, own->name), .file_text = file,
+        .line = location->file == own->file ? own->line : 0};
+    put_part(w, &(StPprof__Profile){.n_functions = 1, .functions = &function});
+  }
+  return id;
+}
+
+static void put_location(writer *w, uint32_t stack) {
+  const stacktick_profile *profile = w->profile;
+  const frame *whole = &w->frames[stack];
+  StPprof__Location *message = &(StPprof__Location){MESSAGE(location), .id = whole->id};
+  const char *module = "";
+  for (w->lines.count = 0; stack != whole->caller; stack = profile->stacks[stack].caller) {
+    const stacktick_location *location = &profile->locations[profile->stacks[stack].location];
+    StPprof__Line line = {MESSAGE(line), function_of(w, location), location->line,
+                          location->column};
+    w->failed |= !ST_PUSH(&w->lines, line);
+    module = profile->functions[location->function].module;
+  }
+  w->line_list.count = 0;
+  for (size_t i = 0; i < w->lines.count; i++)
+    w->failed |= !ST_PUSH(&w->line_list, &w->lines.items[i]);
+  message->mapping_id = mapping_of(w, module);
+  message->n_lines = w->line_list.count;
+  message->lines = w->line_list.items;
+  put_part(w, &(StPprof__Profile){.n_locations = 1, .locations = &message});
+}
+
+static void put_locations(writer *w) {
+  for (size_t i = 0; !w->failed && i < w->profile->stack_count; i++) {
+    const stacktick_stack *stack = &w->profile->stacks[i];
+    frame host = {0, stack->caller};
+    if (w->profile->locations[stack->location].inlined && stack->caller != STACKTICK_NO_INDEX)
+      host = w->frames[stack->caller];
+    w->frames[i].caller = host.caller;
+    if (identify(w, &w->locations, st_pair(host.id, stack->location), &w->frames[i].id))
+      put_location(w, i);
+  }
+}
+
+static void add_up_rows(writer *w) {
+  for (size_t i = 0; !w->failed && i < w->profile->sample_count; i++) {
+    const stacktick_sample *sample = &w->profile->samples[i];
+    row key = {sample->stack, sample->thread, st_category_of(w->profile, sample)};
+    uint32_t index = st_pool_intern(&w->rows, &key, sizeof key);
+    w->failed =
+        index == ST_ABSENT || (index == w->amounts.count && !ST_PUSH(&w->amounts, (amount){0}));
+    if (!w->failed) {
+      w->amounts.items[index].samples++;
+      w->amounts.items[index].weight_ns += sample->weight_ns;
+    }
+  }
+}
+
+static StPprof__Label label(writer *w, const char *key, const char *value, int number) {
+  return (StPprof__Label){MESSAGE(label), text_of(w, key), text_of(w, value), number};
+}
+
+static void put_row(writer *w, const row *key, amount sum) {
+  const stacktick_profile_thread *thread = &w->profile->threads[key->thread];
+  const stacktick_process *process = &w->profile->processes[thread->process];
+  w->ids.count = 0;
+  for (uint32_t stack = key->stack; stack != STACKTICK_NO_INDEX; stack = w->frames[stack].caller)
+    w->failed |= !ST_PUSH(&w->ids, w->frames[stack].id);
+  StPprof__Label labels[] = {label(w, "category", st_category_names[key->category], 0),
+                             label(w, "thread", thread->name, 0), label(w, "tid", "", thread->id),
+                             label(w, "process", process->name, 0),
+                             label(w, "pid", "", process->pid)};
+  StPprof__Label *label_list[] = {labels, labels + 1, labels + 2, labels + 3, labels + 4};
+  int64_t values[] = {sum.samples, *w->profile->unit ? sum.weight_ns / 1000 : sum.weight_ns};
+  // Where rows are not samples, their number would mislead.
+  bool counted = !w->profile->untimed;
+  StPprof__Sample *sample = &(StPprof__Sample){MESSAGE(sample),
+                                               .n_location_ids = w->ids.count,
+                                               .location_ids = w->ids.items,
+                                               .n_values = 1 + counted,
+                                               .values = values + !counted,
+                                               .n_labels = thread->id ? ST_COUNT(labels) : 0,
+                                               .labels = label_list};
+  put_part(w, &(StPprof__Profile){.n_samples = 1, .samples = &sample});
+}
+
+static void put_head(writer *w) {
+  const stacktick_profile *profile = w->profile;
+  text_of(w, "");
+  const char *unit = profile->unit, *clock = profile->wall ? "wall" : "cpu";
+  StPprof__ValueType count = {MESSAGE(value_type), text_of(w, "samples"), text_of(w, "count")};
+  StPprof__ValueType weight = {MESSAGE(value_type), text_of(w, *unit ? "weight" : clock),
+                               text_of(w, *unit ? unit : "nanoseconds")};
+  StPprof__ValueType *types[] = {&count, &weight};
+  int64_t comment = text_of(w, profile->command);
+  put_part(w, &(StPprof__Profile){.n_value_types = 1 + !profile->untimed,
+                                  .value_types = types + profile->untimed,
+                                  .start_unix_ns = profile->start_unix_ns,
+                                  .duration_ns = profile->duration_ns,
+                                  .period_type = &weight,
+                                  .period = *unit ? 0 : profile->interval_ns,
+                                  .n_comment_texts = comment != 0,
+                                  .comment_texts = &comment,
+                                  .default_type_text = weight.type_text});
+  // pprof takes the first mapping for the program.
+  for (size_t i = 0; profile->process_count && i < profile->function_count; i++)
+    if (strcmp(basename(profile->functions[i].module), profile->processes[0].name) == 0)
+      mapping_of(w, profile->functions[i].module);
+}
+
+static void put_file(writer *w) {
+  put_head(w);
+  put_locations(w);
+  add_up_rows(w);
+  for (size_t i = 0; !w->failed && i < w->amounts.count; i++)
+    put_row(w, (const void *)w->rows.list.items[i].bytes, w->amounts.items[i]);
+  compress_batch(w, Z_FINISH);
+}
+
+stacktick_error st_export_pprof(const st_export *job, stacktick_failure *failure) {
+  writer w = {job->profile, job->out};
+  w.frames = calloc(job->profile->stack_count + 1, sizeof *w.frames);
+  w.failed = !w.frames || deflateInit2(&w.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8,
+                                       Z_DEFAULT_STRATEGY) != Z_OK;
+  if (!w.failed)
+    put_file(&w);
+  deflateEnd(&w.gzip);
+  free(w.frames);
+  st_pool_deinit(&w.strings);
+  st_pool_deinit(&w.rows);
+  st_map_deinit(&w.mappings);
+  st_map_deinit(&w.functions);
+  st_map_deinit(&w.locations);
+  ST_FREE(&w.batch);
+  ST_FREE(&w.amounts);
+  ST_FREE(&w.ids);
+  ST_FREE(&w.lines);
+  ST_FREE(&w.line_list);
+  return w.failed ? st_fail_no_memory(failure) : STACKTICK_OK;
+}

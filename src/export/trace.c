@@ -1,0 +1,219 @@
+// Chrome's trace events: a Profile event for each thread, and ProfileChunk events that add nodes
+// and samples to it.
+#include "core/macros.h"
+#include "export/call_frame.h"
+#include "export/stream.h"
+
+// DevTools passes a chunk's samples as the arguments of one call, so they must be few.
+enum { CHUNK_SAMPLES = 2000 };
+
+// Node ids are unique across threads and leave no holes, as the Firefox Profiler needs.
+typedef struct track {
+  int pid, tid;
+  uint32_t root, idle;
+  uint64_t reached_us, last_sample_us;
+} track;
+
+// A node of the current piece's outline, as written for a track.
+typedef struct written_node {
+  uint32_t root, id;
+} written_node;
+
+typedef struct trace {
+  st_stream stream;
+  ST_VECTOR(track) tracks;
+  st_map track_of; // by pid and tid
+  st_map node_of;  // by the caller's id and the function's
+  st_pool scripts;
+  uint32_t last_id;
+  uint64_t end_us;
+  written_node *written;
+  ST_VECTOR(uint32_t) path;
+  struct {
+    bool open;
+    size_t node_count, count;
+    uint64_t ids[CHUNK_SAMPLES], deltas[CHUNK_SAMPLES], lines[CHUNK_SAMPLES];
+  } chunk;
+} trace;
+
+static void begin(st_stream *stream) { st_json(&stream->out, "{'traceEvents':[\n"); }
+
+static void begin_event(trace *t, const track *on, const char *name, uint64_t time_us) {
+  st_json(&t->stream.out,
+          "{'name':%s,'cat':'disabled-by-default-v8.cpu_profiler','ph':'P','pid':%d,'tid':%d,"
+          "'ts':%lu,'id':'%u','args':{'data':{",
+          name, on->pid, on->tid, ST_DEVTOOLS_START_US + time_us, on->root);
+}
+
+static void put_name(trace *t, const char *kind, int pid, int tid, const char *name) {
+  st_json(&t->stream.out,
+          "{'name':%s,'cat':'__metadata','ph':'M','pid':%d,'tid':%d,'ts':0,'args':{'name':%s}},\n",
+          kind, pid, tid, name);
+}
+
+static void open_chunk(trace *t, const track *on) {
+  if (t->chunk.open)
+    return;
+  begin_event(t, on, "ProfileChunk", on->reached_us);
+  st_json(&t->stream.out, "'cpuProfile':{'nodes':[");
+  t->chunk.open = true;
+}
+
+static void close_chunk(trace *t) {
+  st_output *out = &t->stream.out;
+  if (!t->chunk.open)
+    return;
+  st_json(out, "],'samples':");
+  ST_JSON_ARRAY(out, i, t->chunk.count, st_put_number(out, t->chunk.ids[i]));
+  st_json(out, "},'timeDeltas':");
+  ST_JSON_ARRAY(out, i, t->chunk.count, st_put_number(out, t->chunk.deltas[i]));
+  st_json(out, ",'lines':");
+  ST_JSON_ARRAY(out, i, t->chunk.count, st_put_number(out, t->chunk.lines[i]));
+  st_json(out, "}}},\n");
+  t->chunk.open = false;
+  t->chunk.node_count = t->chunk.count = 0;
+}
+
+// The node gets the next id.
+static bool put_node(trace *t, const track *on, uint32_t parent,
+                     const stacktick_function *function) {
+  open_chunk(t, on);
+  st_json_comma(&t->stream.out, t->chunk.node_count++);
+  st_json(&t->stream.out, "{'id':%u,", ++t->last_id);
+  if (parent)
+    st_json(&t->stream.out, "'parent':%u,", parent);
+  bool written = st_put_call_frame(&t->stream.out, &t->scripts, function);
+  st_put_char(&t->stream.out, '}');
+  return written;
+}
+
+static void put_sample(trace *t, track *on, uint32_t id, uint32_t line, uint64_t length_us) {
+  open_chunk(t, on);
+  t->chunk.ids[t->chunk.count] = id;
+  t->chunk.lines[t->chunk.count] = line;
+  t->chunk.deltas[t->chunk.count] = on->reached_us - on->last_sample_us;
+  on->last_sample_us = on->reached_us;
+  on->reached_us += length_us;
+  if (++t->chunk.count == CHUNK_SAMPLES)
+    close_chunk(t);
+}
+
+// Writes whichever of a node and its callers the track lacks. Returns 0 if memory runs out.
+static uint32_t id_of(trace *t, const track *on, const st_piece *piece, uint32_t node) {
+  const st_outline_node *nodes = piece->ticks.outline.nodes;
+  for (; node != STACKTICK_NO_INDEX && t->written[node].root != on->root; node = nodes[node].caller)
+    if (!ST_PUSH(&t->path, node))
+      return 0;
+  uint32_t id = node == STACKTICK_NO_INDEX ? on->root : t->written[node].id;
+  while (t->path.count) {
+    node = t->path.items[--t->path.count];
+    uint32_t parent = id, function = nodes[node].function;
+    id = st_map_intern(&t->node_of, st_pair(parent, piece->function_ids[function]), t->last_id + 1);
+    if (id == ST_ABSENT ||
+        (id > t->last_id && !put_node(t, on, parent, &piece->profile->functions[function])))
+      return 0;
+    t->written[node] = (written_node){on->root, id};
+  }
+  return id;
+}
+
+static track *track_for(trace *t, const stacktick_profile *profile, size_t index) {
+  const stacktick_profile_thread *thread = &profile->threads[index];
+  const stacktick_process *process = &profile->processes[thread->process];
+  put_name(t, "process_name", process->pid, thread->id, process->name);
+  put_name(t, "thread_name", process->pid, thread->id, thread->name);
+  uint32_t at = st_map_intern(&t->track_of, st_pair(process->pid, thread->id), t->tracks.count);
+  if (at < t->tracks.count)
+    return &t->tracks.items[at];
+  if (at == ST_ABSENT ||
+      !ST_PUSH(&t->tracks, (track){process->pid, thread->id, t->last_id + 1, t->last_id + 2}))
+    return NULL;
+  track *added = &t->tracks.items[at];
+  begin_event(t, added, "Profile", 0);
+  st_json(&t->stream.out, "'startTime':%d}}},\n", ST_DEVTOOLS_START_US);
+  bool written = put_node(t, added, 0, &st_root_function) &&
+                 put_node(t, added, added->root, &st_idle_function);
+  return written ? added : NULL;
+}
+
+static bool add_thread(trace *t, const st_piece *piece, size_t thread) {
+  const stacktick_profile *profile = piece->profile;
+  const st_outline *outline = &piece->ticks.outline;
+  track *on = track_for(t, profile, thread);
+  if (!on)
+    return false;
+  for (size_t i = outline->starts[thread]; i < outline->starts[thread + 1]; i++) {
+    const stacktick_sample *sample = &profile->samples[outline->samples[i]];
+    uint32_t count = piece->ticks.counts[outline->samples[i]];
+    if (!count)
+      continue;
+    uint32_t id = id_of(t, on, piece, outline->node_of_stack[sample->stack]);
+    if (!id)
+      return false;
+    uint64_t gap_us = st_ticks_gap_us(&piece->ticks, sample, piece->start_ns, on->reached_us);
+    if (gap_us)
+      put_sample(t, on, on->idle, 0, gap_us);
+    uint32_t line = st_own_line(profile, profile->stacks[sample->stack].location);
+    while (count--)
+      put_sample(t, on, id, line, piece->ticks.length_us);
+  }
+  close_chunk(t);
+  t->end_us = ST_MAX(t->end_us, on->reached_us);
+  return true;
+}
+
+static bool add(st_stream *stream, const st_piece *piece) {
+  trace *t = ST_CONTAINER_OF(stream, trace, stream);
+  const st_outline *outline = &piece->ticks.outline;
+  t->end_us = ST_MAX(t->end_us, (piece->start_ns + piece->profile->duration_ns) / ST_MICROSECOND);
+  t->written = calloc(outline->node_count + 1, sizeof *t->written);
+  bool added = t->written;
+  for (size_t i = 0; added && i < piece->profile->thread_count; i++)
+    if (outline->starts[i] < outline->starts[i + 1])
+      added = add_thread(t, piece, i);
+  close_chunk(t);
+  free(t->written);
+  return added;
+}
+
+// DevTools shows only processes that have a timed event. It has a thread of its own here, or it
+// would be the caller of everything.
+static void put_span(trace *t, int pid) {
+  enum { NO_THREAD = 1 << 30 };
+  put_name(t, "thread_name", pid, NO_THREAD, "stacktick");
+  st_json(&t->stream.out,
+          "{'name':'Recording','cat':'stacktick','ph':'X','pid':%d,'tid':%d,'ts':%d,'dur':%lu,"
+          "'args':{}}",
+          pid, NO_THREAD, ST_DEVTOOLS_START_US, t->end_us);
+}
+
+static int by_pid(const void *a, const void *b) {
+  int first = ((const track *)a)->pid, second = ((const track *)b)->pid;
+  return (first > second) - (first < second);
+}
+
+static void end(st_stream *stream) {
+  trace *t = ST_CONTAINER_OF(stream, trace, stream);
+  track *tracks = t->tracks.items;
+  if (tracks)
+    qsort(tracks, t->tracks.count, sizeof *tracks, by_pid);
+  int pid = tracks ? tracks[0].pid : 0;
+  for (size_t i = 0; tracks && i < t->tracks.count; i++) {
+    put_sample(t, &tracks[i], tracks[i].idle, 0, 0);
+    close_chunk(t);
+    if (tracks[i].pid != pid) {
+      put_span(t, pid);
+      st_json(&stream->out, ",\n");
+      pid = tracks[i].pid;
+    }
+  }
+  put_span(t, pid);
+  st_json(&stream->out, "]}\n");
+  ST_FREE(&t->tracks);
+  ST_FREE(&t->path);
+  st_map_deinit(&t->track_of);
+  st_map_deinit(&t->node_of);
+  st_pool_deinit(&t->scripts);
+}
+
+const st_stream_format st_trace_stream = {sizeof(trace), begin, add, end};

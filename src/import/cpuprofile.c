@@ -1,0 +1,293 @@
+// The .cpuprofile of Chrome DevTools and Node. As in DevTools, a sample lasts until the next one.
+#include "base/failure.h"
+#include "base/map.h"
+#include "core/macros.h"
+#include "import/cpuprofile_json.h"
+#include "import/import.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+typedef enum progress { UNSEEN, ON_PATH, PLACED } progress;
+
+typedef struct placed_node {
+  uint32_t function, caller_stack, stack;
+  uint8_t progress, state;
+} placed_node;
+
+typedef struct timed_sample {
+  double time_us;
+  uint32_t node, order;
+} timed_sample;
+
+typedef struct reader {
+  const st_input *input;
+  st_builder *builder;
+  stacktick_failure *failure;
+  st_cpu_json json;
+  st_map node_of; // by id
+  placed_node *placed;
+  ST_VECTOR(uint32_t) path;
+  ST_VECTOR(timed_sample) samples;
+  bool untimed;
+} reader;
+
+static size_t skip_space(const st_input *input, size_t at) {
+  while (at < input->size && isspace(input->bytes[at]))
+    at++;
+  return at;
+}
+
+// Takes all JSON, to say what is wrong with it. Folded stacks can begin `{main}` or `[unknown]`.
+bool st_cpuprofile_recognize(const st_input *head) {
+  size_t first = skip_space(head, st_import_text_start(head)), second = skip_space(head, first + 1);
+  if (second >= head->size)
+    return false;
+  uint8_t open = head->bytes[first], next = head->bytes[second];
+  return (open == '{' && (next == '"' || next == '}')) || (open == '[' && next == '{');
+}
+
+static stacktick_error bad_node(reader *r, uint32_t node, const char *what) {
+  return st_cpu_json_fail(r->input, r->json.nodes.items[node].offset, STACKTICK_MALFORMED, what,
+                          r->failure);
+}
+
+static stacktick_error link_nodes(reader *r) {
+  st_cpu_node *nodes = r->json.nodes.items;
+  for (uint32_t i = 0; i < r->json.nodes.count; i++) {
+    uint32_t first = st_map_intern(&r->node_of, nodes[i].id, i);
+    if (first == ST_ABSENT)
+      return st_fail_no_memory(r->failure);
+    if (first != i && (!r->json.nested || r->json.samples.count))
+      return bad_node(r, i, "this node has the id of an earlier one");
+  }
+  for (uint32_t i = 0; i < r->json.nodes.count; i++)
+    if (nodes[i].has_parent_id &&
+        (nodes[i].parent = st_map_get(&r->node_of, nodes[i].parent_id)) == ST_ABSENT)
+      return bad_node(r, i, "this node's parent is not in the file");
+  for (size_t i = 0; i < r->json.children.count; i++) {
+    st_cpu_child link = r->json.children.items[i];
+    uint32_t child = st_map_get(&r->node_of, link.id);
+    if (child == ST_ABSENT)
+      return bad_node(r, link.parent, "a child of this node is not in the file");
+    if (nodes[child].parent != STACKTICK_NO_INDEX && nodes[child].parent != link.parent)
+      return bad_node(r, child, "this node has two parents");
+    nodes[child].parent = link.parent;
+  }
+  return STACKTICK_OK;
+}
+
+static const char *path_of(const char *url, char *path, size_t size) {
+  if (strncmp(url, "file:///", 8) != 0 || strlen(url) >= size)
+    return url;
+  char *end = path;
+  for (url += strlen("file://"); *url; url++) {
+    if (*url == '%' && isxdigit((unsigned char)url[1]) && isxdigit((unsigned char)url[2])) {
+      *end++ = (char)strtol((char[]){url[1], url[2], 0}, NULL, 16);
+      url += 2;
+    } else {
+      *end++ = *url;
+    }
+  }
+  *end = '\0';
+  return path;
+}
+
+static uint32_t count_from_one(int64_t number, bool from_zero) {
+  return number >= 0 && number < INT32_MAX ? number + from_zero : 0;
+}
+
+static void place_node(reader *r, uint32_t index) {
+  const st_cpu_node *node = &r->json.nodes.items[index];
+  placed_node *placed = &r->placed[index];
+  bool top = node->parent == STACKTICK_NO_INDEX;
+  const char *name = node->name && *node->name ? node->name : "(anonymous)";
+  const char *url = node->url ? node->url : "";
+  // The older layout counts from 1, except in files whose root shows that "none" is -1.
+  bool from_zero = !r->json.nested || r->json.nodes.items[0].line < 0;
+  char path[PATH_MAX];
+  stacktick_function function = {name,
+                                 NULL,
+                                 path_of(url, path, sizeof path),
+                                 count_from_one(node->line, from_zero),
+                                 count_from_one(node->column, from_zero),
+                                 strncmp(url, "wasm:", 5) == 0 ? STACKTICK_LANGUAGE_WEBASSEMBLY
+                                                               : STACKTICK_LANGUAGE_JAVASCRIPT};
+  placed->state = STACKTICK_STATE_RUNNING;
+  if (strcmp(name, "(idle)") == 0)
+    placed->state = STACKTICK_STATE_IDLE;
+  else if (strcmp(name, "(garbage collector)") == 0)
+    placed->state = STACKTICK_STATE_COLLECTING;
+  else if (strcmp(name, "(program)") == 0)
+    placed->state = STACKTICK_STATE_OTHER;
+  if (placed->state != STACKTICK_STATE_RUNNING)
+    function.language = STACKTICK_LANGUAGE_OTHER;
+  placed->function = st_builder_function(r->builder, &function);
+  placed->caller_stack = top ? STACKTICK_NO_INDEX : r->placed[node->parent].stack;
+  placed->stack = STACKTICK_NO_INDEX;
+  if (!top || strcmp(name, "(root)") != 0)
+    placed->stack =
+        st_builder_stack(r->builder, placed->caller_stack,
+                         st_builder_location(r->builder, &(stacktick_location){placed->function}));
+  placed->progress = PLACED;
+}
+
+static stacktick_error place_nodes(reader *r) {
+  r->placed = calloc(r->json.nodes.count, sizeof *r->placed);
+  if (!r->placed)
+    return st_fail_no_memory(r->failure);
+  for (uint32_t i = 0; i < r->json.nodes.count; i++) {
+    uint32_t at = i;
+    for (; at != STACKTICK_NO_INDEX && r->placed[at].progress == UNSEEN;
+         at = r->json.nodes.items[at].parent) {
+      r->placed[at].progress = ON_PATH;
+      if (!ST_PUSH(&r->path, at))
+        return st_fail_no_memory(r->failure);
+    }
+    if (at != STACKTICK_NO_INDEX && r->placed[at].progress == ON_PATH)
+      return bad_node(r, at, "this node is its own ancestor");
+    while (r->path.count)
+      place_node(r, r->path.items[--r->path.count]);
+  }
+  return STACKTICK_OK;
+}
+
+// Some files have no samples, only the nodes' counts of them.
+static stacktick_error list_hits(reader *r) {
+  r->untimed = true;
+  for (uint32_t i = 0; i < r->json.nodes.count; i++) {
+    int64_t hits = r->json.nodes.items[i].hits;
+    if (hits < 0 || hits + r->samples.count > ST_MAX_IMPORTED_ROWS)
+      return bad_node(r, i, "the hit counts are negative, or past the limit of 20 million");
+    while (hits--)
+      if (!ST_PUSH(&r->samples, (timed_sample){.node = i}))
+        return st_fail_no_memory(r->failure);
+  }
+  return STACKTICK_OK;
+}
+
+static stacktick_error list_samples(reader *r) {
+  for (uint32_t i = 0; i < r->json.samples.count; i++) {
+    int64_t id = (int64_t)r->json.samples.items[i];
+    uint32_t node = st_map_get(&r->node_of, id);
+    if (node == ST_ABSENT)
+      return st_fail(r->failure, STACKTICK_MALFORMED, "%s: samples[%u]: no node has the id %ld",
+                     r->input->name, i, id);
+    if (!ST_PUSH(&r->samples, (timed_sample){.node = node, .order = i}))
+      return st_fail_no_memory(r->failure);
+  }
+  return STACKTICK_OK;
+}
+
+static int by_time(const void *first, const void *second) {
+  const timed_sample *a = first, *b = second;
+  if (a->time_us != b->time_us)
+    return a->time_us < b->time_us ? -1 : 1;
+  return (a->order > b->order) - (a->order < b->order);
+}
+
+// Makes times count from the first sample, and finds how long the last one is.
+static stacktick_error time_samples(reader *r, double *last_us) {
+  const st_cpu_json *json = &r->json;
+  const st_cpu_numbers *times = json->time_deltas.count ? &json->time_deltas : &json->timestamps;
+  timed_sample *samples = r->samples.items;
+  size_t count = r->samples.count;
+  if (times->count && times->count != count && times->count != count + 1)
+    return st_fail(r->failure, STACKTICK_MALFORMED, "%s: has %zu samples, but %zu times for them",
+                   r->input->name, count, times->count);
+  *last_us = (json->end_time - json->start_time) * (json->nested ? 1e6 : 1) / (double)count;
+  bool rising = true;
+  for (size_t i = 0; i < count; i++) {
+    double before_us = i ? samples[i - 1].time_us : 0;
+    samples[i].time_us = !times->count
+                             ? (double)i * *last_us
+                             : times->items[i] + (json->time_deltas.count ? before_us : 0);
+    rising &= samples[i].time_us >= before_us;
+  }
+  if (!rising)
+    qsort(samples, count, sizeof *samples, by_time);
+  for (size_t i = count; i--;)
+    samples[i].time_us -= samples[0].time_us;
+  if (count > 1)
+    *last_us = samples[count - 1].time_us / (double)(count - 1);
+  if (*last_us > 0 && *last_us * (double)count * ST_MICROSECOND < ST_MAX_TIME_NS)
+    return STACKTICK_OK;
+  return st_fail(r->failure, STACKTICK_MALFORMED,
+                 "%s: its samples take no time, or more than a century", r->input->name);
+}
+
+// The file counts a node's samples by line, but does not say which is which, so they are dealt out.
+static uint32_t stack_for_sample(reader *r, uint32_t index) {
+  st_cpu_node *node = &r->json.nodes.items[index];
+  st_cpu_line_ticks *lines = r->json.line_ticks.items;
+  const placed_node *placed = &r->placed[index];
+  while (node->line_ticks && lines[node->line_ticks - 1].ticks-- <= 0)
+    node->line_ticks = lines[node->line_ticks - 1].next;
+  if (!node->line_ticks && placed->stack != STACKTICK_NO_INDEX)
+    return placed->stack;
+  stacktick_location location = {
+      placed->function, node->line_ticks ? count_from_one(lines[node->line_ticks - 1].line, 0) : 0};
+  return st_builder_stack(r->builder, placed->caller_stack,
+                          st_builder_location(r->builder, &location));
+}
+
+static uint64_t nanoseconds(double us) { return (uint64_t)llround(us * ST_MICROSECOND); }
+
+static void add_samples(reader *r, double last_us) {
+  uint32_t thread = st_import_thread(r->input, r->builder);
+  const timed_sample *samples = r->samples.items;
+  uint64_t end_ns = 0, busy_ns = 0, busy_count = 0;
+  for (size_t i = 0; i < r->samples.count; i++) {
+    uint64_t start_ns = end_ns;
+    end_ns = nanoseconds(i + 1 < r->samples.count ? samples[i + 1].time_us
+                                                  : samples[i].time_us + last_us);
+    uint8_t state = r->placed[samples[i].node].state;
+    if (state == STACKTICK_STATE_IDLE)
+      continue;
+    busy_ns += end_ns - start_ns;
+    busy_count++;
+    st_builder_sample(r->builder, &(stacktick_sample){r->untimed ? 0 : end_ns, end_ns - start_ns,
+                                                      stack_for_sample(r, samples[i].node), thread,
+                                                      .state = state});
+  }
+  st_builder_note(r->builder, &(stacktick_note){
+                                  .text = "A .cpuprofile holds the elapsed time of one thread, so "
+                                          "calls that block count too. Idle time is left out."});
+  st_builder_end_part(r->builder, &(st_part){.interval_ns = busy_ns / ST_MAX(busy_count, 1),
+                                             .duration_ns = end_ns,
+                                             .untimed = r->untimed});
+}
+
+static stacktick_error convert(reader *r) {
+  if (!r->json.nodes.count)
+    return st_fail(r->failure, STACKTICK_MALFORMED,
+                   "%s: is JSON, but has neither the `nodes` nor the `head` of a .cpuprofile",
+                   r->input->name);
+  double last_us = 0;
+  stacktick_error error = link_nodes(r);
+  if (!error)
+    error = place_nodes(r);
+  if (!error)
+    error = r->json.samples.count ? list_samples(r) : list_hits(r);
+  if (!error && r->samples.count)
+    error = time_samples(r, &last_us);
+  if (!error)
+    add_samples(r, last_us);
+  return error;
+}
+
+stacktick_error st_cpuprofile_read(const st_input *input, st_builder *builder,
+                                   stacktick_failure *failure) {
+  reader r = {input, builder, failure};
+  stacktick_error error = st_cpu_json_parse(&r.json, input, builder, failure);
+  if (!error)
+    error = convert(&r);
+  st_cpu_json_deinit(&r.json);
+  st_map_deinit(&r.node_of);
+  free(r.placed);
+  ST_FREE(&r.path);
+  ST_FREE(&r.samples);
+  return error;
+}

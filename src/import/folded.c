@@ -1,0 +1,173 @@
+// Folded stacks: on each line, frames joined by `;`, a space, and a count. Nothing in the file says
+// what is counted, so the profile is not one of time.
+#include "base/failure.h"
+#include "base/pool.h"
+#include "core/macros.h"
+#include "import/import.h"
+
+#include <string.h>
+
+typedef struct span {
+  const char *start, *end;
+} span;
+
+// A frame of the line before. Sorted files repeat most of them.
+typedef struct known_frame {
+  span name;
+  uint32_t stack;
+} known_frame;
+
+typedef struct reader {
+  const st_input *input;
+  st_builder *builder;
+  stacktick_failure *failure;
+  size_t line_number, row_count;
+  uint64_t total;
+  uint32_t thread;
+  st_pool names;
+  ST_VECTOR(uint32_t) locations; // by name
+  ST_VECTOR(known_frame) path;
+} reader;
+
+bool st_folded_recognize(const st_input *head) {
+  return !memchr(head->bytes, 0, head->size) ||
+         (head->size >= 2 && head->bytes[0] + head->bytes[1] == 0xff + 0xfe);
+}
+
+static bool is_blank(char character) { return character == ' ' || character == '\t'; }
+
+static span trimmed(span text) {
+  while (text.start < text.end && is_blank(*text.start))
+    text.start++;
+  while (text.start < text.end && is_blank(text.end[-1]))
+    text.end--;
+  return text;
+}
+
+// In thousandths. A count past the limit yields some number that is also past it.
+static bool parse_count(span text, uint64_t *count) {
+  uint64_t fraction_unit = 0;
+  bool has_digit = false;
+  *count = 0;
+  for (const char *at = text.start; at < text.end; at++) {
+    unsigned digit = *at - '0';
+    if (*at == '.' && !fraction_unit)
+      fraction_unit = 1000;
+    else if (digit > 9)
+      return false;
+    else if (fraction_unit > 1)
+      *count += digit * (fraction_unit /= 10);
+    else if (!fraction_unit)
+      *count = ST_MIN(*count, ST_MAX_TIME_NS / 5) * 10 + digit * 1000;
+    has_digit |= digit <= 9;
+  }
+  return has_digit;
+}
+
+static uint32_t location_of(reader *r, span name) {
+  size_t size = name.end - name.start;
+  uint32_t index = st_pool_intern(&r->names, name.start, size);
+  if (index < r->locations.count)
+    return r->locations.items[index];
+  if (index == ST_ABSENT)
+    return STACKTICK_NO_INDEX;
+  st_place place = {{size ? r->names.list.items[index].bytes : "[unknown]",
+                     .language = STACKTICK_LANGUAGE_OTHER,
+                     .flags = size ? 0 : STACKTICK_FUNCTION_UNNAMED}};
+  uint32_t location = st_builder_place(r->builder, &place);
+  return ST_PUSH(&r->locations, location) ? location : STACKTICK_NO_INDEX;
+}
+
+static bool same_text(span a, span b) {
+  return a.end - a.start == b.end - b.start && memcmp(a.start, b.start, a.end - a.start) == 0;
+}
+
+static stacktick_error read_frames(reader *r, span frames, uint32_t *stack) {
+  *stack = STACKTICK_NO_INDEX;
+  size_t depth = 0;
+  do {
+    if (depth == ST_MAX_IMPORTED_DEPTH)
+      return st_fail(r->failure, STACKTICK_LIMIT, "%s:%zu: deeper than the limit of %d frames",
+                     r->input->name, r->line_number, ST_MAX_IMPORTED_DEPTH);
+    const char *end = memchr(frames.start, ';', frames.end - frames.start);
+    span name = trimmed((span){frames.start, end ? end : frames.end});
+    frames.start = end ? end + 1 : frames.end;
+    if (depth == r->path.count || !same_text(r->path.items[depth].name, name)) {
+      uint32_t location = location_of(r, name);
+      r->path.count = depth;
+      if (st_builder_failed(r->builder))
+        break;
+      if (location == STACKTICK_NO_INDEX ||
+          !ST_PUSH(&r->path, (known_frame){name, st_builder_stack(r->builder, *stack, location)}))
+        return st_fail_no_memory(r->failure);
+    }
+    *stack = r->path.items[depth++].stack;
+  } while (frames.start < frames.end);
+  return STACKTICK_OK;
+}
+
+static stacktick_error read_line(reader *r, span line) {
+  span text = trimmed(line);
+  bool comment = text.end - text.start >= 2 && text.start[0] == '#' && is_blank(text.start[1]);
+  if (text.start == text.end || comment)
+    return STACKTICK_OK;
+  const char *gap = text.end;
+  while (gap > line.start && !is_blank(gap[-1]))
+    gap--;
+  stacktick_sample sample = {.thread = r->thread};
+  if (gap == line.start || !parse_count((span){gap, text.end}, &sample.weight_ns))
+    return st_fail(
+        r->failure, STACKTICK_MALFORMED,
+        "%s:%zu: %sfolded stacks need a space and a count at the end of each line, as in "
+        "`main;work 12`",
+        r->input->name, r->line_number,
+        r->row_count ? "" : "not a stacktick, .cpuprofile or pprof file, and ");
+  if ((r->total += sample.weight_ns) > ST_MAX_TIME_NS)
+    return st_fail(r->failure, STACKTICK_LIMIT, "%s:%zu: the counts add up to more than 4.6e15",
+                   r->input->name, r->line_number);
+  if (++r->row_count > ST_MAX_IMPORTED_ROWS)
+    return st_fail(r->failure, STACKTICK_LIMIT, "%s:%zu: more than the limit of %d stacks",
+                   r->input->name, r->line_number, ST_MAX_IMPORTED_ROWS);
+  if (!sample.weight_ns)
+    return STACKTICK_OK;
+  stacktick_error error = read_frames(r, trimmed((span){line.start, gap}), &sample.stack);
+  if (!error)
+    st_builder_sample(r->builder, &sample);
+  return error;
+}
+
+static stacktick_error read_lines(reader *r) {
+  const char *at = (const char *)r->input->bytes + st_import_text_start(r->input);
+  const char *end = (const char *)r->input->bytes + r->input->size;
+  const char *nul = memchr(at, 0, end - at);
+  if (nul)
+    return st_fail(r->failure, STACKTICK_MALFORMED,
+                   "%s: byte %zu: a zero byte in text. If the file is UTF-16, save it as UTF-8",
+                   r->input->name, (size_t)(nul - (const char *)r->input->bytes));
+  char line_end = memchr(at, '\n', end - at) ? '\n' : '\r';
+  while (at < end && !st_builder_failed(r->builder)) {
+    const char *next = memchr(at, line_end, end - at);
+    span line = {at, next ? next : end};
+    at = next ? next + 1 : end;
+    while (line.end > line.start && line.end[-1] == '\r')
+      line.end--;
+    r->line_number++;
+    stacktick_error error = read_line(r, line);
+    if (error)
+      return error;
+  }
+  if (!r->row_count && !st_builder_failed(r->builder))
+    return st_fail(r->failure, STACKTICK_MALFORMED, "%s: holds no stacks", r->input->name);
+  return STACKTICK_OK;
+}
+
+stacktick_error st_folded_read(const st_input *input, st_builder *builder,
+                               stacktick_failure *failure) {
+  reader r = {input, builder, failure, .thread = st_import_thread(input, builder)};
+  stacktick_error error = read_lines(&r);
+  st_builder_end_part(builder, &(st_part){.unit = "counts", .untimed = true});
+  st_pool_deinit(&r.names);
+  ST_FREE(&r.locations);
+  ST_FREE(&r.path);
+  return error;
+}

@@ -1,0 +1,252 @@
+// pprof files. Of a sample's values, this reads the one that pprof itself shows by default.
+#include "base/failure.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "core/macros.h"
+#include "import/import.h"
+#include "import/pprof_fields.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// Rows become the samples that they count, unless those are more than this.
+enum { MOST_SPLIT_SAMPLES = 4000000 };
+
+static const struct {
+  const char *name, *symbol;
+  uint64_t ns;
+} TIME_UNITS[] = {{"nanoseconds", "ns", 1},
+                  {"microseconds", "us", ST_MICROSECOND},
+                  {"milliseconds", "ms", ST_MILLISECOND},
+                  {"seconds", "s", ST_SECOND}};
+
+typedef struct run {
+  uint32_t first, count;
+} run;
+
+typedef struct reader {
+  const st_input *input;
+  st_builder *builder;
+  stacktick_failure *failure;
+  stacktick_error error; // the first one
+  const StPprof__Profile *file;
+  st_map mappings, functions, locations; // indexes by id
+  ST_VECTOR(uint32_t) places;            // the builder's locations, outermost first
+  ST_VECTOR(run) runs;                   // of `places`, for each of the file's locations
+  size_t weight_column, count_column;    // the second is past the last if there is none
+  uint64_t scale;                        // from a value to a weight
+  st_part part;
+} reader;
+
+static void refuse(reader *r, const char *kind, uint64_t which, const char *what) {
+  if (!r->error)
+    r->error = st_fail(r->failure, STACKTICK_MALFORMED, "%s: %s %lu %s", r->input->name, kind,
+                       which, what);
+}
+
+static void need(reader *r, bool allocated) {
+  if (!allocated && !r->error)
+    r->error = st_fail_no_memory(r->failure);
+}
+
+static const char *text_at(reader *r, int64_t index) {
+  if ((uint64_t)index >= r->file->n_strings) {
+    refuse(r, "string", index, "is used, but is not in the file");
+    return "";
+  }
+  ProtobufCBinaryData text = r->file->strings[index];
+  return text.len ? st_builder_text(r->builder, (const char *)text.data, text.len) : "";
+}
+
+// 0 if it is no unit of time.
+static uint64_t nanoseconds_in(const char *unit) {
+  for (size_t i = 0; i < ST_COUNT(TIME_UNITS); i++)
+    if (strcmp(unit, TIME_UNITS[i].name) == 0 || strcmp(unit, TIME_UNITS[i].symbol) == 0)
+      return TIME_UNITS[i].ns;
+  return 0;
+}
+
+static void choose_columns(reader *r) {
+  const StPprof__Profile *file = r->file;
+  r->weight_column = file->n_value_types - 1;
+  r->count_column = file->n_value_types;
+  for (size_t i = 0; i < file->n_value_types; i++) {
+    const char *type = text_at(r, file->value_types[i]->type_text);
+    if (file->default_type_text && strcmp(type, text_at(r, file->default_type_text)) == 0)
+      r->weight_column = i;
+    if (strcmp(type, "samples") == 0 || strcmp(type, "sample") == 0)
+      r->count_column = i;
+  }
+  const char *type = text_at(r, file->value_types[r->weight_column]->type_text);
+  const char *unit = text_at(r, file->value_types[r->weight_column]->unit_text);
+  if (file->period_type && file->period > 0 && file->period < INT32_MAX)
+    r->part.interval_ns = file->period * nanoseconds_in(text_at(r, file->period_type->unit_text));
+  r->scale = nanoseconds_in(unit);
+  if (!r->scale && r->weight_column == r->count_column && r->part.interval_ns) {
+    r->scale = r->part.interval_ns;
+    type = text_at(r, file->period_type->type_text);
+  }
+  r->part.wall = r->scale && strncmp(type, "cpu", 3) != 0;
+  if (!r->scale) {
+    r->scale = 1000;
+    r->part.unit = *unit && strcmp(unit, "count") != 0 ? unit : "counts";
+  }
+  if (r->part.unit || r->part.wall) {
+    char note[200];
+    snprintf(note, sizeof note, "This pprof file measures %.80s, not CPU time.", type);
+    st_builder_note(r->builder, &(stacktick_note){.text = note});
+  }
+}
+
+static void add_place(reader *r, const st_place *place, bool inlined) {
+  stacktick_location location = {st_builder_function(r->builder, &place->function), place->line,
+                                 place->column, .inlined = inlined};
+  need(r, ST_PUSH(&r->places, st_builder_location(r->builder, &location)));
+}
+
+static uint32_t line_number(int64_t number) {
+  return number > 0 && number < INT32_MAX ? number : 0;
+}
+
+static void add_location(reader *r, const StPprof__Location *location) {
+  uint32_t index = st_map_get(&r->mappings, location->mapping_id);
+  const StPprof__Mapping *mapping = index == ST_ABSENT ? NULL : r->file->mappings[index];
+  const char *module = mapping ? text_at(r, mapping->path_text) : "";
+  uint64_t offset = location->address + (*module ? mapping->file_offset - mapping->start : 0);
+  char unnamed[300];
+  snprintf(unnamed, sizeof unnamed, "%.255s%s0x%lx", basename(module), *module ? "+" : "", offset);
+  const st_place nameless = {{unnamed, module, .flags = STACKTICK_FUNCTION_UNNAMED}};
+
+  run places = {r->places.count, ST_MAX(location->n_lines, 1)};
+  need(r, ST_PUSH(&r->runs, places));
+  if (!location->n_lines)
+    add_place(r, &nameless, false);
+  for (size_t i = location->n_lines; !r->error && i--;) {
+    const StPprof__Line *line = location->lines[i];
+    st_place place = nameless;
+    if ((index = st_map_get(&r->functions, line->function_id)) != ST_ABSENT) {
+      const StPprof__Function *function = r->file->functions[index];
+      const char *name =
+          text_at(r, function->name_text ? function->name_text : function->symbol_text);
+      if (*name)
+        place =
+            (st_place){{name, module, text_at(r, function->file_text), line_number(function->line)},
+                       .line = line_number(line->line),
+                       .column = line_number(line->column)};
+    } else if (line->function_id) {
+      refuse(r, "location", location->id, "has a function that is not in the file");
+    }
+    add_place(r, &place, i + 1 < location->n_lines);
+  }
+}
+
+static void add_id(reader *r, st_map *map, const char *kind, uint64_t id, size_t index) {
+  uint32_t first = st_map_intern(map, id, index);
+  need(r, first != ST_ABSENT);
+  if (first != index)
+    refuse(r, kind, id, "is in the file twice");
+}
+
+static void read_tables(reader *r) {
+  const StPprof__Profile *file = r->file;
+  for (size_t i = 0; !r->error && i < file->n_mappings; i++)
+    add_id(r, &r->mappings, "mapping", file->mappings[i]->id, i);
+  for (size_t i = 0; !r->error && i < file->n_functions; i++)
+    add_id(r, &r->functions, "function", file->functions[i]->id, i);
+  for (size_t i = 0; !r->error && i < file->n_locations; i++) {
+    add_id(r, &r->locations, "location", file->locations[i]->id, i);
+    add_location(r, file->locations[i]);
+  }
+}
+
+static uint32_t stack_of(reader *r, const StPprof__Sample *row, size_t number) {
+  uint32_t stack = row->n_location_ids ? STACKTICK_NO_INDEX : st_builder_cut_short(r->builder);
+  size_t depth = 0;
+  for (size_t i = row->n_location_ids; !r->error && i--;) {
+    uint32_t index = st_map_get(&r->locations, row->location_ids[i]);
+    run places = index < r->runs.count ? r->runs.items[index] : (run){0};
+    if (!places.count)
+      refuse(r, "sample", number, "has a location that is not in the file");
+    if ((depth += places.count) > ST_MAX_IMPORTED_DEPTH)
+      refuse(r, "sample", number, "is deeper than the limit of a million frames");
+    for (uint32_t j = 0; j < places.count; j++)
+      stack = st_builder_stack(r->builder, stack, r->places.items[places.first + j]);
+  }
+  return stack;
+}
+
+static uint32_t thread_of(reader *r, const StPprof__Sample *row) {
+  stacktick_process process = {.name = basename(r->input->name)};
+  stacktick_profile_thread thread = {.name = process.name};
+  for (size_t i = 0; i < row->n_labels; i++) {
+    const StPprof__Label *label = row->labels[i];
+    const char *key = text_at(r, label->key_text);
+    if (strcmp(key, "thread") == 0)
+      thread.name = text_at(r, label->value_text);
+    else if (strcmp(key, "process") == 0)
+      process.name = text_at(r, label->value_text);
+    else if (strcmp(key, "tid") == 0)
+      thread.id = (int)label->number;
+    else if (strcmp(key, "pid") == 0)
+      process.pid = (int)label->number;
+  }
+  thread.process = st_builder_process(r->builder, &process, 0);
+  return st_builder_thread(r->builder, &thread);
+}
+
+static uint64_t count_of(const reader *r, const StPprof__Sample *row) {
+  int64_t count = r->count_column < row->n_values ? row->values[r->count_column] : 1;
+  return ST_MIN(ST_MAX(count, 1), MOST_SPLIT_SAMPLES + 1);
+}
+
+static void read_samples(reader *r) {
+  const StPprof__Profile *file = r->file;
+  uint64_t sample_count = 0, room = ST_MAX_TIME_NS / r->scale;
+  for (size_t i = 0; i < file->n_samples; i++)
+    sample_count += count_of(r, file->samples[i]);
+  for (size_t i = 0; !r->error && !st_builder_failed(r->builder) && i < file->n_samples; i++) {
+    const StPprof__Sample *row = file->samples[i];
+    int64_t value = r->weight_column < row->n_values ? row->values[r->weight_column] : 0;
+    if (row->n_values != file->n_value_types)
+      refuse(r, "sample", i + 1, "does not have one value of each type");
+    if (value < 0)
+      refuse(r, "sample", i + 1, "is negative, as in a difference: give `diff` the two profiles");
+    if ((uint64_t)value > room)
+      refuse(r, "sample", i + 1, "brings the total past the limit");
+    if (r->error || !value)
+      continue;
+    room -= value;
+    stacktick_sample sample = {0, value * r->scale, stack_of(r, row, i + 1), thread_of(r, row)};
+    if (!r->error)
+      st_import_samples(r->builder, sample,
+                        sample_count > MOST_SPLIT_SAMPLES ? 1 : count_of(r, row));
+  }
+}
+
+stacktick_error st_pprof_read(const st_input *input, st_builder *builder,
+                              stacktick_failure *failure) {
+  StPprof__Profile *file;
+  reader r = {input, builder, failure, st_pprof_unpack(input, &file, failure),
+              .part.untimed = true};
+  if (r.error)
+    return r.error;
+  r.file = file;
+  r.part.start_unix_ns = ST_MAX(file->start_unix_ns, 0);
+  r.part.duration_ns = ST_MAX(file->duration_ns, 0);
+  if (file->n_value_types) {
+    choose_columns(&r);
+    read_tables(&r);
+    read_samples(&r);
+    st_builder_end_part(builder, &r.part);
+  } else {
+    r.error = st_fail(failure, STACKTICK_MALFORMED, "%s: the pprof file has no sample types",
+                      input->name);
+  }
+  st_pprof__profile__free_unpacked(file, NULL);
+  st_map_deinit(&r.mappings);
+  st_map_deinit(&r.functions);
+  st_map_deinit(&r.locations);
+  ST_FREE(&r.places);
+  ST_FREE(&r.runs);
+  return r.error;
+}

@@ -1,0 +1,182 @@
+"""Opens each export in the tool that people open it with, and compares shares with stacktick's own."""
+import html
+import json
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from node_tools import MODULES, NodeCase
+from runtimes import installed
+
+FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+FIREFOX_READER = MODULES / "@firefox-devtools" / "profiler-cli" / "dist" / "profiler-cli.js"
+
+
+class Readers(NodeCase):
+    def setUp(self):
+        super().setUp()
+        self.make_profile(samples=3000, stacks=60, depth=8, threads=3)
+
+    def export(self, name, *filters):
+        self.tool("export", "-o", name, *filters)
+        return self.folder / name
+
+    def expected(self, *filters):
+        """Self and total seconds by function."""
+        own, total = Counter(), Counter()
+        for frames, seconds in self.stacks(*filters):
+            own[frames[-1]] += seconds
+            total.update(dict.fromkeys(frames, seconds))
+        return own, total
+
+    def assert_shares(self, own=None, total=None, whole=None, filters=()):
+        expected = self.expected(*filters)
+        whole = whole or sum(own.values())
+        for kind, seen, wanted in zip(("self", "total"), (own, total), expected):
+            for name in {*seen, *wanted} if seen is not None else ():
+                self.assertAlmostEqual(seen.get(name, 0) / whole, wanted[name] / expected[0].total(), delta=0.01,
+                                       msg=f"{kind} share of {name}")
+
+    def ask_firefox(self, path):
+        """Loads a file, and returns a function that puts a question about it."""
+        self.need_node_tools()
+        nodes = [node for node in installed("node", "node")
+                 if int(self.run_command(node, "-p", "parseInt(process.versions.node)").stdout) >= 24]
+        if not nodes:
+            self.skipTest("the Firefox Profiler's reader needs Node 24")
+        environment = {**os.environ, "PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": self.folder / "s"}
+
+        def run(*words, **options):
+            return self.run_command(nodes[0], FIREFOX_READER, *words, env=environment, **options)
+
+        self.addCleanup(run, "stop", "--all", status=None)
+        # The reader gives its own daemon only a moment to start, which a busy machine can miss.
+        if not any(run("load", path, status=None).returncode == 0 for _ in range(20)):
+            run("load", path)
+        return lambda *words: json.loads(run(*words, "--json").stdout)
+
+    def assert_firefox_shares(self, ask, threads, filters=()):
+        rows = ask("thread", "functions", "--thread", ",".join(f"t-{i}" for i in threads))["functions"]
+        rows = [row for row in rows if row["name"] not in ("(root)", "(idle)")]
+        own, total = Counter(), Counter()
+        for row in rows:
+            name = re.sub(r"^[^<!]+!", "", row["nameWithLibrary"])
+            own[name] += row["selfSamples"]
+            total[name] += row["totalSamples"]
+        self.assert_shares(own, total, filters=filters)
+        return own
+
+    def assert_devtools_shares(self, path, filters=()):
+        seen = self.read_with("devtools.mjs", path)
+        self.assert_shares(seen["self"], seen["total"], filters=filters)
+        seconds = self.expected(*filters)[0].total()
+        self.assertAlmostEqual(sum(seen["self"].values()) / 1e6, seconds, delta=0.01 * seconds)
+        return seen
+
+    def pprof(self, path, *options):
+        self.need("go")
+        environment = {**os.environ, "CGO_ENABLED": "0", "PPROF_TMPDIR": self.folder}
+        return self.run_command("go", "tool", "pprof", *options, path, env=environment).stdout
+
+    def assert_pprof_shares(self, path, *options, filters=()):
+        top = self.pprof(path, "-top", "-unit=ns", "-nodefraction=0", *options)
+        rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*?)(?: \((?:partial-)?inline\))?$", top,
+                          re.MULTILINE)
+        self.assert_shares({name: int(own) for own, _, name in rows}, {name: int(total) for _, total, name in rows},
+                           filters=filters)
+        return top
+
+    def assert_prof_process_shares(self, path):
+        self.need("node")
+        report = self.run_command("node", "--prof-process", path).stdout
+        self.assertIn(" 0 unaccounted", report)
+        own = Counter()
+        flat = report.partition("[Summary]")[0]
+        for ticks, name in re.findall(r"^ +(\d+) +\S+% +\S+% +\w+: [~^*]?(.*?)(?: \S+)?$", flat, re.MULTILINE):
+            own[name] += int(ticks)
+        self.assert_shares(own)
+        return report
+
+    def assert_speedscope_shares(self, path):
+        self.need("chromium")
+        tables = self.read_with("speedscope.mjs", path)
+        own, total = Counter(), Counter()
+        for total_text, own_text, name in (row for rows in tables.values() for row in rows):
+            for sums, text in ((own, own_text), (total, total_text)):
+                number, unit = re.match(r"([\d.]+)(\S+)", text).groups()
+                sums[name] += float(number) * {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}[unit]
+        self.assert_shares(own, total)
+        return tables
+
+
+class MadeUp(Readers):
+    """A profile with three threads, unequal weights, idle gaps and awkward names."""
+
+    def test_firefox(self):
+        ask = self.ask_firefox(self.export("out.firefox.json"))
+        self.assert_firefox_shares(ask, range(3))
+        milliseconds = self.assert_firefox_shares(ask, [1], filters=("--thread", "worker 1")).total()
+        self.assertAlmostEqual(milliseconds / 1000, self.stacks("--thread", "worker 1").seconds(), delta=0.02)
+        samples = json.dumps(ask("thread", "samples", "--thread", "t-0"))
+        for word in ("worker 0", "JavaScript", "Interpreted", "Native", "Kernel", "Garbage collection"):
+            self.assertIn(word, samples)
+
+    def test_firefox_reads_the_formats_of_devtools(self):
+        self.assert_firefox_shares(self.ask_firefox(self.export("out.cpuprofile")), [0])
+        self.assert_firefox_shares(self.ask_firefox(self.export("out.trace.json")), range(3))
+
+    def test_cpuprofile(self):
+        seen = self.assert_devtools_shares(self.export("out.cpuprofile"))
+        self.assert_shares(seen["hits"])
+        self.assertIn("work_8:83", seen["lines"])
+
+    def test_cpuprofile_of_one_thread_keeps_its_times(self):
+        path = self.export("out.cpuprofile", "--thread", "worker 2")
+        seen = self.assert_devtools_shares(path, filters=("--thread", "worker 2"))
+        self.assertAlmostEqual(sum(seen["hits"].values()) * 1000 / sum(seen["self"].values()), 1, delta=0.01)
+        file = json.loads(path.read_text())
+        self.assertAlmostEqual((file["endTime"] - file["startTime"]) / 1e6, self.info()["seconds"], delta=0.2)
+
+    def test_cpuprofile_of_a_very_short_run(self):
+        self.make_profile(samples=25, stacks=10, depth=3, threads=1)
+        self.assert_devtools_shares(self.export("out.cpuprofile"))
+
+    def test_trace(self):
+        seen = self.assert_devtools_shares(self.export("out.trace.json"))
+        self.assertLessEqual({"worker 0", "worker 1", "worker 2"}, set(seen["threads"]))
+        self.assertIn("work_8:83", seen["lines"])
+
+    def test_pprof(self):
+        path = self.export("out.pb.gz")
+        self.assertIn("work_9 (inline)", self.assert_pprof_shares(path))
+        self.assert_pprof_shares(path, "-tagfocus=thread=worker 1", filters=("--thread", "worker 1"))
+        self.assertIn("work_8 /made/up/part0.c:83", self.pprof(path, "-top", "-lines"))
+        self.assertIn("Total samples = 3000", self.pprof(path, "-top", "-sample_index=samples"))
+
+    def test_v8log(self):
+        report = self.assert_prof_process_shares(self.export("out.v8log"))
+        self.assertRegex(report, r"[1-9]\d* +\S+% +\S+% +GC")
+        self.assertIn("JS: *<!--<script> /made/up/part0.js:51:1", report)
+
+    def test_speedscope(self):
+        self.assertEqual(len(self.assert_speedscope_shares(self.export("out.speedscope.json"))), 3)
+
+    def test_speedscope_of_deep_stacks(self):
+        self.make_profile(samples=500, stacks=30, depth=1000, threads=1)
+        path = self.export("out.speedscope.json")
+        self.assertEqual(json.loads(path.read_text())["profiles"][0]["type"], "evented")
+        self.assert_speedscope_shares(path)
+
+    def test_folded(self):
+        script = shutil.which("flamegraph.pl") or FLAMEGRAPH
+        if not Path(script).exists():
+            self.skipTest("flamegraph.pl is not installed")
+        image = self.run_command("perl", script, "--minwidth=0", self.export("out.folded")).stdout
+        boxes = {(html.unescape(name), float(share))
+                 for name, share in re.findall(r"<title>(.*?) \([\d,]+ samples, ([\d.]+)%\)</title>", image)}
+        stacks = self.stacks()
+        for name in {frames[0] for frames, _ in stacks}:
+            share = 100 * sum(seconds for frames, seconds in stacks if frames[0] == name) / stacks.seconds()
+            self.assertTrue(any(name == other and abs(share - seen) < 1 for other, seen in boxes), name)

@@ -1,0 +1,113 @@
+// The chosen function: its callers and callees, and its source with time in the margin.
+import { barCell, byId, element } from "./dom.js";
+import { baseName, placeText, weightText } from "./format.js";
+
+/** @import { Profile } from "./profile.js" */
+/** @import { Selection } from "./selection.js" */
+/** @typedef {{ self: number, total: number }} LineWeight */
+
+const MOST_RELATIVES = 50;
+
+/** @type {(profile: Profile, selection: Selection, func: number) => Map<number, Map<number, LineWeight>>} */
+function weighLines(profile, selection, func) {
+  const { locations } = profile.data;
+  /** @type {Map<string, number>} The first location of each line stands for the others. */
+  const firstOfLine = new Map();
+  const keys = locations.map((location, i) => {
+    if (location.func !== func) return -1;
+    const line = `${location.file}:${location.line}`;
+    if (!firstOfLine.has(line)) firstOfLine.set(line, i);
+    return firstOfLine.get(line) ?? -1;
+  });
+  const { self, total } = profile.sumBy(selection.current, keys.length, (node) =>
+    profile.func[node] === func ? keys[profile.location[node]] : -1,
+  );
+  const byFile = new Map();
+  for (const i of firstOfLine.values()) {
+    const { file, line } = locations[i];
+    if (!total[i]) continue;
+    if (!byFile.has(file)) byFile.set(file, new Map());
+    byFile.get(file).set(line, { self: self[i], total: total[i] });
+  }
+  return byFile;
+}
+
+/** @param {string} text */
+function noteRow(text) {
+  return element("tr", {}, element("td", { colSpan: 4, className: "note" }, text));
+}
+
+/** @type {(profile: Profile, selection: Selection, func: number) => HTMLElement[]} */
+function sourceRows(profile, selection, func) {
+  const { data } = profile;
+  const whole = selection.functions.total[func];
+  const rows = [];
+  for (const [file, weights] of weighLines(profile, selection, func)) {
+    const { name, lines, problem } = data.files[file];
+    const own = file === data.functions[func].file;
+    if (!name) rows.push(noteRow("The profile has no source lines for this function."));
+    if (!name) continue;
+    if (problem || !own) rows.push(noteRow(problem || baseName(name)));
+
+    const numbers = new Set(weights.keys());
+    const [first, last] = data.extents[func];
+    for (let line = first; own && line && line <= last; line++) numbers.add(line);
+    for (const line of [...numbers].sort((a, b) => (a || Infinity) - (b || Infinity))) {
+      const { self = 0, total = 0 } = weights.get(line) ?? {};
+      const cells = [self, total].map((one) =>
+        barCell(one ? weightText(data, one) : "", one / whole),
+      );
+      const number = element("td", { className: "number line" }, line ? String(line) : "");
+      const text = line ? (lines[line] ?? "") : "no line";
+      const code = element("td", { className: line ? "code" : "note" }, text);
+      rows.push(element("tr", { className: total ? "sampled" : "" }, ...cells, number, code));
+    }
+  }
+  return rows;
+}
+
+/** @type {(profile: Profile, selection: Selection, func: number, onChoose: (func: number) => void) => void} */
+export function showDetails(profile, selection, func, onChoose) {
+  const { data, parent, func: funcOf } = profile;
+  byId("details", HTMLElement).hidden = func < 0;
+  if (func < 0) return;
+  const { name, file, module } = data.functions[func];
+  const title = byId("chosen", HTMLElement);
+  title.replaceChildren(name, element("small", {}, placeText(data, func)));
+  title.title = [name, data.files[file].name, module].filter(Boolean).join("\n");
+
+  /** @type {(id: string, keyOf: (node: number) => number) => void} */
+  const listRelatives = (id, keyOf) => {
+    const { total } = profile.sumBy(selection.current, data.functions.length, keyOf);
+    const found = [...total.keys()].filter((i) => total[i]).sort((a, b) => total[b] - total[a]);
+    const rows = found.slice(0, MOST_RELATIVES).map((other) => {
+      const { name: label } = data.functions[other];
+      const button = element("button", { title: label, onclick: () => onChoose(other) }, label);
+      const cell = barCell(
+        weightText(data, total[other]),
+        total[other] / selection.functions.total[func],
+      );
+      return element("tr", {}, cell, element("td", {}, button));
+    });
+    if (found.length > rows.length) rows.push(noteRow(`${found.length - rows.length} more`));
+    byId(id, HTMLElement).replaceChildren(...(rows.length ? rows : [noteRow("none")]));
+  };
+  listRelatives("callers", (node) => (funcOf[node] === func ? funcOf[parent[node]] : -1));
+  listRelatives("callees", (node) => (funcOf[parent[node]] === func ? funcOf[node] : -1));
+
+  const body = byId("source-rows", HTMLElement);
+  body.replaceChildren();
+  for (const row of sourceRows(profile, selection, func)) body.append(row);
+  scrollToHottest(body);
+}
+
+/** @param {HTMLElement} body */
+function scrollToHottest(body) {
+  /** @param {HTMLElement} cell */
+  const shareOf = (cell) => parseFloat(cell.style.getPropertyValue("--share"));
+  const [hottest] = [...body.getElementsByTagName("td")]
+    .filter((cell) => cell.cellIndex === 1 && shareOf(cell))
+    .sort((a, b) => shareOf(b) - shareOf(a));
+  const scroller = byId("source", HTMLElement);
+  scroller.scrollTop = (hottest?.offsetTop ?? 0) - 0.7 * scroller.clientHeight;
+}

@@ -1,0 +1,175 @@
+import { colorOf } from "./colors.js";
+import { blankCanvas, byId, element } from "./dom.js";
+import { timeText, weightText } from "./format.js";
+
+/** @import { Profile } from "./profile.js" */
+/** @import { Filter } from "./selection.js" */
+/** @typedef {{ threads: number[], button: HTMLButtonElement, canvas: HTMLCanvasElement }} Track */
+
+/** The last track takes all the threads that are less busy than these. */
+const MOST_TRACKS = 100;
+const BIN_PIXELS = 3;
+
+/** A track for each thread, busiest first, and the choice of threads and of a range of time. */
+export class Timeline {
+  area = byId("track-area", HTMLElement);
+  inputs = [byId("from", HTMLInputElement), byId("to", HTMLInputElement)];
+  /** @type {Filter} */
+  filter = { from: 0, to: Infinity, threads: new Set() };
+
+  /**
+   * @param {Profile} profile
+   * @param {() => void} onChange
+   */
+  constructor(profile, onChange) {
+    this.profile = profile;
+    this.onChange = onChange;
+    this.duration = profile.data.duration;
+    this.tracks = this.duration ? this.makeTracks() : [];
+    byId("timeline", HTMLElement).hidden = !this.duration;
+    byId("track-names", HTMLElement).append(...this.tracks.map(({ button }) => button));
+    this.area.append(...this.tracks.map(({ canvas }) => canvas));
+    this.area.onpointerdown = (event) => this.drag(event);
+    for (const input of this.inputs) {
+      input.onchange = () => {
+        const [from, to] = this.inputs.map(({ valueAsNumber }) => valueAsNumber * 1e9);
+        this.markRange(from || 0, Number.isNaN(to) ? Infinity : to);
+        onChange();
+      };
+    }
+    this.markRange(0, Infinity);
+  }
+
+  /** @returns {Track[]} */
+  makeTracks() {
+    const { data } = this.profile;
+    const weights = new Float64Array(data.threads.length);
+    data.samples.thread.forEach((thread, i) => (weights[thread] += data.samples.weight[i]));
+    const busy = [...weights.keys()]
+      .filter((i) => weights[i])
+      .sort((a, b) => weights[b] - weights[a]);
+    const groups = busy.slice(0, MOST_TRACKS).map((thread) => [thread]);
+    if (busy.length > MOST_TRACKS) groups.push(busy.slice(MOST_TRACKS));
+
+    return groups.map((threads) => {
+      const { name, detail } =
+        threads.length > 1
+          ? { name: `${threads.length} more`, detail: "" }
+          : data.threads[threads[0]];
+      const weight = threads.reduce((sum, thread) => sum + weights[thread], 0);
+      const button = element(
+        "button",
+        { title: `${name} ${detail}`, ariaPressed: "false", onclick: () => this.toggle(threads) },
+        element("span", {}, name),
+        element("small", {}, weightText(data, weight)),
+      );
+      return { threads, button, canvas: element("canvas", {}) };
+    });
+  }
+
+  /** @param {number[]} threads */
+  toggle(threads) {
+    for (const thread of threads)
+      this.filter.threads.delete(thread) || this.filter.threads.add(thread);
+    this.markThreads();
+    this.onChange();
+  }
+
+  markThreads() {
+    for (const { threads, button, canvas } of this.tracks) {
+      const chosen = this.filter.threads.has(threads[0]);
+      button.ariaPressed = String(chosen);
+      canvas.classList.toggle("left-out", !chosen && this.filter.threads.size > 0);
+    }
+  }
+
+  /** @type {(start: number, end: number) => void} */
+  markRange(start, end) {
+    const from = (this.filter.from = Math.min(start, end));
+    const to = (this.filter.to = Math.max(start, end));
+    [from, Math.min(to, this.duration)].forEach((time, i) => {
+      this.inputs[i].value = (time / 1e9).toFixed(3);
+      this.area.style.setProperty(i ? "--to" : "--from", `${(100 * time) / this.duration}%`);
+    });
+  }
+
+  clear() {
+    this.filter.threads.clear();
+    this.markThreads();
+    this.markRange(0, Infinity);
+  }
+
+  /** @param {PointerEvent} start A click with no drag selects all the time again. */
+  drag(start) {
+    if (start.button) return;
+    const { left, width } = this.area.getBoundingClientRect();
+    /** @param {PointerEvent} event */
+    const timeAt = ({ clientX }) =>
+      Math.min(Math.max((clientX - left) / width, 0), 1) * this.duration;
+    /** @param {PointerEvent} event */
+    const follow = (event) => {
+      if (Math.abs(event.clientX - start.clientX) < 3) this.markRange(0, Infinity);
+      else this.markRange(timeAt(start), timeAt(event));
+    };
+    this.area.setPointerCapture(start.pointerId);
+    this.area.onpointermove = follow;
+    this.area.onpointerup = (event) => {
+      this.area.onpointermove = this.area.onpointerup = null;
+      follow(event);
+      this.onChange();
+    };
+  }
+
+  /**
+   * For each track, the share of each bin's time by category. A sample stands for the time before it.
+   * @param {number} binCount
+   */
+  fillBins(binCount) {
+    const { data, sampleTime } = this.profile;
+    const { thread, weight, category } = data.samples;
+    const stride = data.categories.length;
+    const bins = this.tracks.map(() => new Float32Array((binCount + 1) * stride));
+    /** @type {Float32Array[]} */
+    const binsOfThread = [];
+    this.tracks.forEach(({ threads }, i) =>
+      threads.forEach((one) => (binsOfThread[one] = bins[i])),
+    );
+    const scale = binCount / this.duration;
+    for (let i = 0; i < sampleTime.length; i++) {
+      const end = sampleTime[i] * scale;
+      for (let at = Math.max(end - weight[i] * scale, 0); at < end; at = Math.floor(at) + 1) {
+        const bin = Math.floor(at);
+        binsOfThread[thread[i]][bin * stride + category[i]] += Math.min(bin + 1, end) - at;
+      }
+    }
+    return bins;
+  }
+
+  draw() {
+    if (!this.tracks.length) return;
+    const width = this.area.clientWidth;
+    const binCount = Math.ceil(width / BIN_PIXELS);
+    const colors = this.profile.data.categories.map((name) => colorOf(name, { solid: true }));
+    const height = this.tracks[0].canvas.clientHeight;
+    this.fillBins(binCount).forEach((bins, i) => {
+      const context = blankCanvas(this.tracks[i].canvas);
+      for (let bin = 0; bin < binCount; bin++) {
+        const shares = bins.subarray(bin * colors.length, (bin + 1) * colors.length);
+        const scale =
+          (height - 2) /
+          Math.max(
+            1,
+            shares.reduce((a, b) => a + b),
+          );
+        let y = height;
+        shares.forEach((share, category) => {
+          if (!share) return;
+          context.fillStyle = colors[category];
+          context.fillRect(bin * BIN_PIXELS, (y -= share * scale), BIN_PIXELS, share * scale);
+        });
+      }
+    });
+    const marks = [0, 0.25, 0.5, 0.75, 1].map((part) => timeText(part * this.duration));
+    byId("ruler", HTMLElement).replaceChildren(...marks.map((text) => element("span", {}, text)));
+  }
+}
