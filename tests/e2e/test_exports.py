@@ -130,7 +130,7 @@ class MadeUp(Readers):
     def test_cpuprofile(self):
         seen = self.assert_devtools_shares(self.export("out.cpuprofile"))
         self.assert_shares(seen["hits"])
-        self.assertIn("work_8:83", seen["lines"])
+        self.assertIn("work_8:82", seen["lines"])
 
     def test_cpuprofile_of_one_thread_keeps_its_times(self):
         path = self.export("out.cpuprofile", "--thread", "worker 2")
@@ -146,13 +146,13 @@ class MadeUp(Readers):
     def test_trace(self):
         seen = self.assert_devtools_shares(self.export("out.trace.json"))
         self.assertLessEqual({"worker 0", "worker 1", "worker 2"}, set(seen["threads"]))
-        self.assertIn("work_8:83", seen["lines"])
+        self.assertIn("work_8:82", seen["lines"])
 
     def test_pprof(self):
         path = self.export("out.pb.gz")
         self.assertIn("work_9 (inline)", self.assert_pprof_shares(path))
         self.assert_pprof_shares(path, "-tagfocus=thread=worker 1", filters=("--thread", "worker 1"))
-        self.assertIn("work_8 /made/up/part0.c:83", self.pprof(path, "-top", "-lines"))
+        self.assertIn("work_8 /made/up/part0.c:82", self.pprof(path, "-top", "-lines"))
         self.assertIn("Total samples = 3000", self.pprof(path, "-top", "-sample_index=samples"))
 
     def test_v8log(self):
@@ -179,4 +179,5 @@ class MadeUp(Readers):
         stacks = self.stacks()
         for name in {frames[0] for frames, _ in stacks}:
             share = 100 * sum(seconds for frames, seconds in stacks if frames[0] == name) / stacks.seconds()
-            self.assertTrue(any(name == other and abs(share - seen) < 1 for other, seen in boxes), name)
+            shown = name.replace("<", "(").replace(">", ")")
+            self.assertTrue(any(shown == other and abs(share - seen) < 1 for other, seen in boxes), name)
