@@ -68,6 +68,15 @@ static tables *tables_of(st_binary *binary) {
   return binary->tables;
 }
 
+st_binary *st_binary_of_file(st_files *files, const char *path) {
+  st_binary *binary = malloc(sizeof *binary);
+  if (!binary)
+    return NULL;
+  *binary = (st_binary){.files = files, .name = basename(path), .root = ""};
+  st_elf_init(&binary->image, st_files_open(files, "%s", path), 0);
+  return binary;
+}
+
 void st_binary_destroy(st_binary *binary) {
   tables *known = binary->tables;
   if (known) {

@@ -16,4 +16,7 @@ struct st_binary {
   struct st_binary_tables *tables; // the naming thread's, from the first address on
 };
 
+// For a file that no process need have loaded. It borrows `path`. NULL if memory runs out.
+st_binary *st_binary_of_file(st_files *files, const char *path);
+
 void st_binary_destroy(st_binary *binary);

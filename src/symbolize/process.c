@@ -13,8 +13,14 @@
 
 enum { MOST_SEGMENTS = 64, MOST_COPIED_BYTES = 256 << 20 };
 
+// By address, or else by the file's base name.
+typedef struct wanted {
+  uint64_t address;
+  const char *name;
+} wanted;
+
 // Sets `alive` if the thread has any mapping.
-static bool search_maps(int thread, uint64_t address, st_region *region, bool *alive) {
+static bool search_maps(int thread, wanted want, st_region *region, bool *alive) {
   char line[PATH_MAX + 128];
   snprintf(line, sizeof line, "/proc/%d/maps", thread);
   FILE *maps = fopen(line, "re");
@@ -24,20 +30,21 @@ static bool search_maps(int thread, uint64_t address, st_region *region, bool *a
   while (!found && fgets(line, sizeof line, maps)) {
     *alive = true;
     int path = 0;
-    found = sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n",
-                   &region->start, &region->end, &region->offset, &region->inode, &path) == 4 &&
-            region->start <= address && address < region->end;
-    if (found)
-      snprintf(region->path, sizeof region->path, "%.*s", (int)strcspn(line + path, "\n"),
-               line + path);
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &region->start,
+               &region->end, &region->offset, &region->inode, &path) != 4)
+      continue;
+    snprintf(region->path, sizeof region->path, "%.*s", (int)strcspn(line + path, "\n"),
+             line + path);
+    found = want.name ? strcmp(basename(region->path), want.name) == 0
+                      : region->start <= want.address && want.address < region->end;
   }
   fclose(maps);
   region->thread = thread;
   return found;
 }
 
-bool st_process_region(int pid, uint64_t address, st_region *region) {
-  bool alive = false, found = search_maps(pid, address, region, &alive);
+static bool search_process(int pid, wanted want, st_region *region) {
+  bool alive = false, found = search_maps(pid, want, region, &alive);
   if (alive)
     return found;
   // Once the main thread has exited, only the others show the process's memory.
@@ -47,9 +54,17 @@ bool st_process_region(int pid, uint64_t address, st_region *region) {
   if (!threads)
     return false;
   for (struct dirent *entry; !alive && (entry = readdir(threads));)
-    found = search_maps((int)strtol(entry->d_name, NULL, 10), address, region, &alive);
+    found = search_maps((int)strtol(entry->d_name, NULL, 10), want, region, &alive);
   closedir(threads);
   return found;
+}
+
+bool st_process_region(int pid, uint64_t address, st_region *region) {
+  return search_process(pid, (wanted){.address = address}, region);
+}
+
+bool st_process_region_named(int pid, const char *name, st_region *region) {
+  return search_process(pid, (wanted){.name = name}, region);
 }
 
 static bool read_memory(int memory, uint64_t address, void *bytes, size_t size) {
@@ -68,9 +83,9 @@ static void restore_dynamic(char *bytes, size_t size, const st_mapping *mapping)
 }
 
 static bool is_copied(const Elf64_Phdr *segment) {
-  bool wanted =
+  bool useful =
       segment->p_type == PT_DYNAMIC || (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
-  return wanted && segment->p_offset < MOST_COPIED_BYTES && segment->p_filesz < MOST_COPIED_BYTES;
+  return useful && segment->p_offset < MOST_COPIED_BYTES && segment->p_filesz < MOST_COPIED_BYTES;
 }
 
 static st_file *copy_segments(st_files *files, int memory, const st_mapping *mapping) {

@@ -16,6 +16,9 @@ typedef struct st_region {
 // Fails if the process has ended or has nothing there.
 bool st_process_region(int pid, uint64_t address, st_region *region);
 
+// The same, for a mapped file with this base name.
+bool st_process_region_named(int pid, const char *name, st_region *region);
+
 // A file made of an image's loaded headers, dynamic symbols and unwind tables, or NULL.
 st_file *st_process_copy_image(st_files *files, int thread, const st_mapping *mapping);
 

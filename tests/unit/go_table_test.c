@@ -1,0 +1,51 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "support/naming.h"
+#include "support/test.h"
+#include "symbolize/binary.h"
+
+enum { MIX_LINE = 7, CALL_LINE = 13 };
+
+static void check(const char *flags) {
+  need("command -v go >/dev/null");
+  shell("CGO_ENABLED=0 GOCACHE=$PWD/cache go build %s -o tree $NAMES/tree.go && "
+        "nm -S tree | grep -F 'main.(*Tree).Grow' > grow && strip tree",
+        flags);
+  char line[256] = "", *rest;
+  FILE *file = fopen("grow", "r");
+  assert_non_null(fgets(line, sizeof line, file));
+  fclose(file);
+  uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest, NULL, 16);
+
+  st_files files;
+  st_files_init(&files);
+  st_binary *binary = st_binary_of_file(&files, "tree");
+  int inlined = 0;
+  for (uint64_t address = start; address < start + size; address++) {
+    named got = name_address(binary, address);
+    const named_place *outer = &got.places[got.count - 1];
+    assert_string_equal(outer->name, "main.(*Tree).Grow");
+    assert_string_equal(basename(outer->file), "tree.go");
+    if (got.count == 1)
+      continue;
+    inlined++;
+    assert_string_equal(got.places[0].name, "main.mix");
+    assert_int_equal(got.places[0].line, MIX_LINE);
+    assert_int_equal(outer->line, CALL_LINE);
+  }
+  assert_true(inlined > 0);
+  st_binary_destroy(binary);
+  st_files_deinit(&files);
+}
+
+TEST(a_stripped_program) { check(""); }
+TEST(a_stripped_position_independent_program) { check("-buildmode=pie"); }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(a_stripped_program),
+      SCRATCH_TEST(a_stripped_position_independent_program),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
