@@ -1,0 +1,196 @@
+#include "capture/clock.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stacktick/stack.h>
+#include <sys/mman.h>
+
+#include "capture/descriptor_gate.h"
+#include "core/futex.h"
+#include "core/mix.h"
+
+enum {
+  TIMER_SOURCE = 0,
+  PERIODS_PER_DRAW = 128,
+  SHORTEST_PERIOD_NS = 10000, // the kernel's own floor
+  DELIVERY_NS = 30000,        // more than a signal takes to arrive
+  EVENT_MAPPING_SIZE = 1,     // the kernel rounds it up to the event's header page
+};
+
+// The kernel's clock ids for a thread: user plus system ticks, user ticks, and exact CPU time.
+typedef enum cpu_clock { ALL_TICKS, USER_TICKS, EXACT } cpu_clock;
+
+static int clock_id(int thread_id, cpu_clock kind) {
+  enum { PER_THREAD = 4 };
+  return (int)(~(unsigned)thread_id << 3 | PER_THREAD | kind);
+}
+
+static uint64_t read_clock(int thread_id, cpu_clock kind) {
+  struct timespec time = {0};
+  ST_SYSCALL(SYS_clock_gettime, clock_id(thread_id, kind), &time);
+  return (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t st_thread_cpu_ns(int thread_id) { return read_clock(thread_id, EXACT); }
+
+static int open_event(int thread_id, uint64_t period_ns, uint64_t value, bool disabled) {
+  // An event that counted the kernel could fire inside execve, and kill the next program.
+  struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                  .size = sizeof event,
+                                  .config = PERF_COUNT_SW_TASK_CLOCK,
+                                  .sample_period = period_ns,
+                                  .disabled = disabled,
+                                  .exclude_kernel = true,
+                                  .exclude_hv = true,
+                                  .exclude_callchain_kernel = true,
+                                  .remove_on_exec = true,
+                                  .sigtrap = true,
+                                  .sig_data = value};
+  return (int)ST_SYSCALL(SYS_perf_event_open, &event, thread_id, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int st_clock_probe_event(void) { return open_event(0, ST_SECOND, 0, true); }
+
+static void drop_event(st_clock *clock) {
+  if (clock->event)
+    ST_SYSCALL(SYS_munmap, clock->event, EVENT_MAPPING_SIZE);
+  clock->event = NULL;
+}
+
+// With no descriptor, the only way to a new period is a new event.
+static void set_period(st_clock *clock, uint64_t period_ns) {
+  drop_event(clock);
+  if (clock->event_refused || *clock->perf != ST_PERF_ALLOWED || !st_gate_try_hold())
+    return;
+  clock->period_ns = ST_MAX(period_ns, SHORTEST_PERIOD_NS);
+  clock->event_serial = (uint8_t)(clock->event_serial % ST_CLOCK_SOURCE_MASK + 1);
+  long result =
+      open_event(clock->thread_id, clock->period_ns, clock->cookie | clock->event_serial, false);
+  if (result >= 0) {
+    long fd = result;
+    result = ST_SYSCALL(SYS_mmap, NULL, EVENT_MAPPING_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    ST_SYSCALL(SYS_close, fd);
+  }
+  st_gate_release();
+  if (result >= 0)
+    clock->event = (void *)result;
+  else
+    clock->event_refused = result != -EMFILE;
+}
+
+static void set_first_tick(st_clock *clock, uint64_t delay_ns) {
+  set_period(clock, delay_ns);
+  if (clock->event)
+    clock->first_due_ns = st_thread_cpu_ns(clock->thread_id) + clock->period_ns;
+}
+
+static void start_event(st_clock *clock) {
+  set_first_tick(clock, 1 + st_random_below(&clock->random, clock->interval_ns));
+}
+
+// Periods stay 4 to 14% off the interval, where work that repeats at a round rate cannot lock on
+// to them. Each long one is followed by one as much shorter, which keeps the mean.
+static void draw_period(st_clock *clock) {
+  int64_t interval = (int64_t)clock->interval_ns, drift = -clock->drift_ns;
+  if (!drift) {
+    drift = interval / 25 + (int64_t)st_random_below(&clock->random, clock->interval_ns / 10 + 1);
+    drift = st_random_below(&clock->random, 2) ? drift : -drift;
+  }
+  clock->drift_ns += drift;
+  clock->first_due_ns = 0;
+  clock->periods_left = PERIODS_PER_DRAW;
+  set_period(clock, (uint64_t)(interval + drift));
+}
+
+static uint64_t first_event_fired(st_clock *clock) {
+  uint64_t now = st_thread_cpu_ns(clock->thread_id);
+  uint64_t late = now - ST_MIN(now, clock->first_due_ns);
+  if (late < ST_MAX(clock->period_ns * 3 / 4, DELIVERY_NS)) {
+    draw_period(clock);
+    return clock->interval_ns;
+  }
+  // The tick that was due fell in the kernel. This is its short period coming round again, and
+  // counting it would favour whatever a thread does first.
+  set_first_tick(clock, clock->interval_ns - late % clock->interval_ns);
+  return 0;
+}
+
+static uint64_t event_fired(st_clock *clock) {
+  if (clock->first_due_ns)
+    return first_event_fired(clock);
+  uint64_t weight_ns = clock->period_ns;
+  if (--clock->periods_left == 0)
+    draw_period(clock);
+  return weight_ns;
+}
+
+// The kernel may tick faster than was asked for.
+static uint64_t thin_out(st_clock *clock, uint64_t weight_ns) {
+  if (weight_ns >= clock->interval_ns)
+    return weight_ns;
+  return st_random_below(&clock->random, clock->interval_ns) < weight_ns ? clock->interval_ns : 0;
+}
+
+static void read_ticks(const st_clock *clock, uint64_t *user_ns, uint64_t *system_ns) {
+  // A tick between the two reads then leaves system time too low, which the next tick makes up.
+  uint64_t all_ns = read_clock(clock->thread_id, ALL_TICKS);
+  *user_ns = read_clock(clock->thread_id, USER_TICKS);
+  *system_ns = ST_MAX(all_ns - ST_MIN(all_ns, *user_ns), clock->system_ns);
+}
+
+static st_clock_tick timer_fired(st_clock *clock) {
+  uint64_t last_user_ns = clock->user_ns, last_system_ns = clock->system_ns;
+  read_ticks(clock, &clock->user_ns, &clock->system_ns);
+  uint64_t user_ns = clock->user_ns - last_user_ns, system_ns = clock->system_ns - last_system_ns;
+  bool timer_counts_user = !clock->event;
+  if (timer_counts_user)
+    start_event(clock);
+  if (system_ns > user_ns)
+    return (st_clock_tick){thin_out(clock, system_ns), true};
+  return (st_clock_tick){timer_counts_user ? thin_out(clock, user_ns) : 0, false};
+}
+
+st_clock_tick st_clock_fired(st_clock *clock, uint8_t source) {
+  if (!clock->process)
+    return (st_clock_tick){0};
+  if (source == TIMER_SOURCE)
+    return timer_fired(clock);
+  return (st_clock_tick){clock->event && source == clock->event_serial ? event_fired(clock) : 0};
+}
+
+static void start_timer(st_clock *clock) {
+  struct sigevent notice = {.sigev_value.sival_ptr = (void *)(clock->cookie | TIMER_SOURCE),
+                            .sigev_signo = clock->signal,
+                            .sigev_notify = SIGEV_THREAD_ID,
+                            ._sigev_un._tid = clock->thread_id};
+  if (ST_SYSCALL(SYS_timer_create, clock_id(clock->thread_id, ALL_TICKS), &notice, &clock->timer)) {
+    clock->timer = -1;
+    return;
+  }
+  clock->system_ns = 0;
+  read_ticks(clock, &clock->user_ns, &clock->system_ns);
+  struct itimerspec every_tick = {.it_interval.tv_nsec = 1, .it_value.tv_nsec = 1};
+  ST_SYSCALL(SYS_timer_settime, clock->timer, 0, &every_tick);
+}
+
+bool st_clock_start(st_clock *clock) {
+  clock->process = ST_SYSCALL(SYS_getpid);
+  clock->random = stacktick_now() ^ clock->cookie;
+  clock->event = NULL;
+  clock->event_refused = clock->signal != SIGTRAP;
+  start_timer(clock);
+  start_event(clock);
+  if (clock->timer < 0 && !clock->event)
+    clock->process = 0;
+  return clock->process;
+}
+
+void st_clock_stop(st_clock *clock) {
+  // A child process has neither, and may have its own under the same address and number.
+  if (clock->process == ST_SYSCALL(SYS_getpid)) {
+    drop_event(clock);
+    if (clock->timer >= 0)
+      ST_SYSCALL(SYS_timer_delete, clock->timer);
+  }
+  clock->process = 0;
+}

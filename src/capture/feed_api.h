@@ -1,0 +1,24 @@
+// How libstacktick-profile takes samples from libstacktick. Exported, but not public: the two
+// libraries are always of one version.
+#pragma once
+
+#include <stacktick/error.h>
+
+#include "core/ring.h"
+
+// Sends the process's code events, and the samples of its taps, to one ring.
+typedef struct stacktick_feed stacktick_feed;
+
+// Samples one thread for a feed.
+typedef struct stacktick_tap stacktick_tap;
+
+// Has each VM list its code, so the ring's reader must be at work already.
+STACKTICK_API stacktick_error stacktick_feed_create(const st_channel *channel, uint64_t interval_ns,
+                                                    stacktick_feed **feed);
+// Its taps go first. Nothing touches the ring once this returns.
+STACKTICK_API void stacktick_feed_destroy(stacktick_feed *feed);
+
+// `thread_id` is a thread of this process, which may end before the tap does.
+STACKTICK_API stacktick_error stacktick_tap_create(stacktick_feed *feed, int thread_id,
+                                                   stacktick_tap **tap);
+STACKTICK_API void stacktick_tap_destroy(stacktick_tap *tap);
