@@ -12,7 +12,7 @@ function(stacktick_part name)
 endfunction()
 
 stacktick_part(st_signal_safe core unwind capture)
-stacktick_part(st_sampler sampler)
+stacktick_part(st_sampler sampler inject)
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
                view profiler)
 target_link_libraries(st_profile PUBLIC st_dependencies)
@@ -29,3 +29,20 @@ target_link_libraries(st_cli PUBLIC st_internal)
 target_link_libraries(stacktick_command PRIVATE st_cli)
 set_target_properties(stacktick_command PROPERTIES OUTPUT_NAME stacktick
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(STACKTICK_AGENT_FOLDER lib/stacktick)
+stacktick_part(st_agent agent)
+# The agent's new threads begin with a tail call, which keeps it out of their stacks.
+target_compile_options(st_agent PRIVATE -O2)
+target_link_libraries(st_agent PRIVATE st_adapters)
+add_library(stacktick_agent MODULE)
+target_link_libraries(stacktick_agent PRIVATE st_agent st_signal_safe st_sampler st_adapters
+                      Threads::Threads ${CMAKE_DL_LIBS})
+# Binding a symbol on first use, in a handler, would take the loader's lock.
+target_link_options(stacktick_agent PRIVATE LINKER:-z,now,-Bsymbolic
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/agent/agent.map)
+set_target_properties(stacktick_agent PROPERTIES OUTPUT_NAME stacktick-agent
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${STACKTICK_AGENT_FOLDER})
+target_compile_definitions(st_cli PRIVATE
+                           ST_AGENT_UNDER_PREFIX="${STACKTICK_AGENT_FOLDER}/libstacktick-agent.so")
+add_dependencies(stacktick_command stacktick_agent)

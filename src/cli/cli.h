@@ -15,6 +15,7 @@ typedef int st_command_function(int argc, char **argv);
 
 st_command_function st_export_command;
 st_command_function st_info_command;
+st_command_function st_record_command;
 st_command_function st_report_command;
 
 // The command that is running, or NULL.

@@ -7,6 +7,7 @@ static const struct command {
   const char *name, *purpose;
   st_command_function *run;
 } commands[] = {
+    {"record", "sample a program, with all its threads and children", st_record_command},
     {"report", "show time by function, and the call tree", st_report_command},
     {"export", "write a profile for another tool", st_export_command},
     {"info", "say what was recorded, and how far to trust it", st_info_command},

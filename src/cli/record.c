@@ -1,0 +1,95 @@
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/record_child.h"
+#include "cli/record_options.h"
+#include "cli/record_output.h"
+#include "record/recorder.h"
+
+// The agent is found from the command's own place, so that an installed tree can be moved.
+static void find_agent(char path[PATH_MAX]) {
+  char program[PATH_MAX];
+  if (!realpath("/proc/self/exe", program))
+    program[0] = '\0';
+  snprintf(path, PATH_MAX, "%s/%s", dirname(dirname(program)), ST_AGENT_UNDER_PREFIX);
+}
+
+static void join_words(char *line, size_t size, char **words) {
+  size_t length = 0;
+  for (char **word = words; *word && length < size; word++)
+    length += (size_t)snprintf(line + length, size - length, word == words ? "%s" : " %s", *word);
+}
+
+// The recorder holds a descriptor for each binary. The command has its own limit by now.
+static void raise_descriptor_limit(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void note_obstacles(st_recorder *recorder, const st_session *session,
+                           const st_child *child) {
+  if (child->privileged)
+    st_recorder_note(recorder, "The command gains privileges when it starts, so it cannot be "
+                               "sampled. Record it as the user that it becomes.");
+  else if (session->perf == ST_PERF_REFUSED)
+    st_recorder_note(recorder, "Perf events are refused here, so the rate is that of the kernel's "
+                               "tick. Allow perf_event_open (in Docker: --cap-add PERFMON) and set "
+                               "kernel.perf_event_paranoid to 2 or less, on Linux 5.18 or later.");
+}
+
+static void record(st_recorder *recorder, const st_session_handle *session, st_child *child,
+                   const st_record_options *options, const char *path) {
+  stacktick_failure failure;
+  raise_descriptor_limit();
+  stacktick_error error = st_recorder_start(recorder, child->pid, &failure);
+  if (!error) {
+    st_child_wait(child, options->duration_ns ? stacktick_now() + options->duration_ns : 0);
+    note_obstacles(recorder, session->shared, child);
+    st_trust trust;
+    st_cli_progress(options->quiet ? NULL : "Naming functions");
+    error = st_recorder_finish(recorder, child->cpu_ns, &trust, &failure);
+    st_cli_progress(NULL);
+    if (!error && !options->quiet)
+      st_cli_summary(&trust, path);
+  }
+  if (error)
+    st_cli_error("%s. The profile has what was written before that", failure.message);
+  session->shared->bell.closed = true;
+}
+
+// What the recorder holds is left to the end of the process: freeing it would only cost time.
+int st_record_command(int argc, char **argv) {
+  st_record_options options = st_record_parse_options(argc, argv);
+  char agent[PATH_MAX], command[4096] = "";
+  find_agent(agent);
+  join_words(command, sizeof command, options.command);
+
+  static st_session_handle session;
+  stacktick_failure failure;
+  if (st_session_create(&session, agent, options.interval_ns, &failure))
+    return st_cli_error("%s", failure.message);
+  st_child child;
+  st_child_prepare(&child, session.shared);
+  st_record_output output;
+  if (!st_record_output_open(&output, options.output))
+    return ST_EXIT_FAILED;
+
+  static st_recorder *recorder;
+  st_recorder_options setup = {command, options.interval_ns, output.fd, output.path};
+  int status = st_recorder_create(&session, &setup, &recorder, &failure)
+                   ? st_cli_error("%s", failure.message)
+                   : st_child_start(&child, &session.injection, options.command);
+  if (status) {
+    st_record_output_abandon(&output);
+    return status;
+  }
+  st_record_output_publish(&output);
+  record(recorder, &session, &child, &options, output.path);
+  st_child_wait(&child, 0);
+  return st_child_end_alike(&child);
+}

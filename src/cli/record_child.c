@@ -1,0 +1,134 @@
+#include "cli/record_child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/record_scout.h"
+#include "core/futex.h"
+#include "inject/environment.h"
+#include "inject/program.h"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
+void st_child_prepare(st_child *child, st_session *session) {
+  static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+  *child = (st_child){0};
+  sigemptyset(&child->watched);
+  for (size_t i = 0; i < ST_COUNT(watched); i++)
+    sigaddset(&child->watched, watched[i]);
+  // Failed writes are reported as errors instead.
+  sigset_t blocked = child->watched;
+  sigaddset(&blocked, SIGPIPE);
+  sigaddset(&blocked, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &blocked, &child->original_mask);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_child_action);
+  child->scout = st_scout_start(session);
+}
+
+static int execute(void *command, char *const *environment) {
+  execvpe(*(char **)command, command, environment);
+  return errno;
+}
+
+static _Noreturn void become(const st_child *child, const st_injection *injection, char **command,
+                             int error_pipe) {
+  sigaction(SIGCHLD, &child->original_child_action, NULL);
+  sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+  int error =
+      child->has_agent ? st_environment_inject(injection, environ, execute, command) : E2BIG;
+  if (error == E2BIG)
+    error = execute(command, environ);
+  _exit(write(error_pipe, &error, sizeof error) < 0);
+}
+
+static int fail_to_start(const char *name, int error) {
+  if (error == ENOENT && !strchr(name, '/'))
+    st_cli_say("%s: command not found", name);
+  else if (error == ENOENT && access(name, F_OK) == 0)
+    st_cli_say("cannot run %s: its interpreter does not exist", name);
+  else
+    st_cli_say("cannot run %s: %s", name, strerror(error));
+  return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+int st_child_start(st_child *child, const st_injection *injection, char **command) {
+  st_program_kind kind = st_program_inspect(injection, command[0], true);
+  child->has_agent = kind == ST_PROGRAM_TAKES_AGENT;
+  child->privileged = kind == ST_PROGRAM_PRIVILEGED;
+  int error = 0, error_pipe[2];
+  if (pipe2(error_pipe, O_CLOEXEC) || (child->pid = fork()) < 0)
+    return fail_to_start(command[0], errno);
+  if (child->pid == 0)
+    become(child, injection, command, error_pipe[1]);
+  close(error_pipe[1]);
+  bool failed = read(error_pipe[0], &error, sizeof error) > 0;
+  close(error_pipe[0]);
+  if (!failed)
+    return 0;
+  waitpid(child->pid, NULL, 0);
+  return fail_to_start(command[0], error);
+}
+
+static void take_default_action(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  raise(signal);
+  sigprocmask(SIG_UNBLOCK, &only, NULL);
+  sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+static uint64_t nanoseconds(struct timeval time) {
+  return (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_usec * ST_MICROSECOND;
+}
+
+// The shell learns that its job has stopped from us. A plain SIGSTOP for the command alone is not
+// job control, and whoever sent it would not know to continue us.
+static void follow_state(st_child *child) {
+  struct rusage usage;
+  if (wait4(child->pid, &child->status, WNOHANG | WUNTRACED, &usage) != child->pid)
+    return;
+  if (!WIFSTOPPED(child->status)) {
+    child->ended = true;
+    child->cpu_ns = ST_MAX(nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime), 1);
+  } else if (child->suspending || tcgetpgrp(STDIN_FILENO) == getpgrp()) {
+    if (child->suspending || WSTOPSIG(child->status) != SIGSTOP)
+      take_default_action(WSTOPSIG(child->status));
+    child->suspending = false;
+  }
+}
+
+static void pass_on(st_child *child, int signal) {
+  child->suspending |= signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+  bool for_group = st_scout_got_signal(child->scout, signal);
+  if (!for_group || getpgid(child->pid) != getpgrp())
+    kill(child->pid, signal);
+}
+
+void st_child_wait(st_child *child, uint64_t deadline_ns) {
+  for (uint64_t now; !child->ended && (now = stacktick_now(), !deadline_ns || now < deadline_ns);) {
+    struct timespec left = st_timespec(deadline_ns - now);
+    int signal = sigtimedwait(&child->watched, NULL, deadline_ns ? &left : NULL);
+    if (signal == SIGCHLD)
+      follow_state(child);
+    else if (signal > 0)
+      pass_on(child, signal);
+  }
+}
+
+int st_child_end_alike(const st_child *child) {
+  if (!WIFSIGNALED(child->status))
+    return WEXITSTATUS(child->status);
+  // A core file of ours would overwrite the command's.
+  prctl(PR_SET_DUMPABLE, 0);
+  take_default_action(WTERMSIG(child->status));
+  return EXIT_SIGNALLED + WTERMSIG(child->status);
+}

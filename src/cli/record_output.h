@@ -1,0 +1,19 @@
+// The profile file that `record` writes. It takes its name only once the command has started.
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+typedef struct st_record_output {
+  int fd;
+  const char *path;
+  char temporary[PATH_MAX]; // "" for a device or a pipe, which is written as it is
+} st_record_output;
+
+// These return false after saying why.
+bool st_record_output_open(st_record_output *output, const char *path);
+
+// Keeps an earlier file as PATH.old.
+bool st_record_output_publish(st_record_output *output);
+
+void st_record_output_abandon(st_record_output *output);

@@ -1,0 +1,26 @@
+// Adds up the CPU time of processes by looking now and then, so it misses the end of each.
+// All zeros is a new meter.
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+
+typedef struct st_metered_process {
+  int pid;
+  uint64_t cpu_ns;
+} st_metered_process;
+
+typedef struct st_cpu_meter {
+  ST_VECTOR(st_metered_process) processes;
+  st_map indexes;
+  uint64_t total_ns;
+} st_cpu_meter;
+
+// Counts a process from its beginning, or else `from_now`. Returns false if memory runs out.
+bool st_cpu_meter_add(st_cpu_meter *meter, int pid, bool from_now);
+
+// Looks at each process, and drops those that are gone.
+void st_cpu_meter_update(st_cpu_meter *meter);
+
+bool st_cpu_meter_has(const st_cpu_meter *meter, int pid);
+void st_cpu_meter_deinit(st_cpu_meter *meter);

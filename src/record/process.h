@@ -1,0 +1,57 @@
+// One program in one process, as its ring tells of it.
+#pragma once
+
+#include "record/recording.h"
+
+typedef struct st_loaded_module {
+  st_span span;
+  st_mapping mapping;
+  st_binary *binary;
+} st_loaded_module;
+
+typedef struct st_recorded_thread {
+  int id;
+  char *name;
+  bool name_chosen;
+  bool has_agent;
+  uint32_t index; // in the segment, or STACKTICK_NO_INDEX
+
+  // Its last chained sample, outermost frame first, and the stack that ends at each frame.
+  ST_VECTOR(stacktick_frame) frames;
+  ST_VECTOR(uint32_t) stacks;
+  uint64_t stacks_version;
+} st_recorded_thread;
+
+struct st_process {
+  st_recording *recording;
+  st_ring_reader reader;
+  int pid;
+  uint64_t start_ns; // 0 until its first record
+  char *program, *command;
+  bool replaced; // by a later program in the same process
+  bool reading;
+  uint32_t index; // in the segment, or STACKTICK_NO_INDEX
+
+  ST_VECTOR(st_recorded_thread) threads;
+  st_map thread_indexes;
+
+  st_range_tree modules;
+  st_code_map code;
+  st_range_tree unknown_sites;
+  uint64_t version; // changes whenever an address may have changed its meaning
+
+  uint32_t lost_samples, lost_events; // what the totals have of the ring's counts
+  uint32_t lost_events_applied;
+};
+
+// NULL if memory runs out.
+st_process *st_process_create(st_recording *recording, int pid, const st_channel *channel);
+void st_process_destroy(st_process *process);
+
+// Takes in what is in its ring.
+void st_process_read(st_process *process, bool writers_gone);
+
+void st_process_end_segment(st_process *process);
+
+// The last part of its program's path.
+const char *st_process_name(const st_process *process);

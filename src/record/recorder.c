@@ -1,0 +1,172 @@
+#include "record/recorder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "core/futex.h"
+#include "record/cpu_meter.h"
+#include "record/process.h"
+#include "record/thread.h"
+
+#define PASS_INTERVAL_NS (40 * ST_MILLISECOND)
+// A recorder that is killed loses what came after its last flush.
+#define FLUSH_INTERVAL_NS (600 * ST_MILLISECOND)
+
+struct st_recorder {
+  const st_session_handle *session;
+  st_recording recording;
+  st_process *by_ring[ST_MAX_RINGS];
+  st_cpu_meter meter;
+  uint64_t metered_ns, flushed_ns;
+  stacktick_failure failure;
+
+  pthread_t thread;
+  bool has_thread;
+  _Atomic bool stopping;
+};
+
+static void welcome_new_processes(st_recorder *recorder) {
+  for (uint32_t index = 0; index < recorder->session->ring_count; index++) {
+    int pid = atomic_load_explicit(&recorder->session->shared->owners[index], memory_order_acquire);
+    if (!pid || recorder->by_ring[index])
+      continue;
+    st_channel channel = st_session_channel(recorder->session, index);
+    recorder->by_ring[index] = st_process_create(&recorder->recording, pid, &channel);
+    st_recording_got(&recorder->recording, st_cpu_meter_add(&recorder->meter, pid, false));
+  }
+}
+
+static void read_rings(st_recorder *recorder, bool look_for_ends) {
+  welcome_new_processes(recorder);
+  if (look_for_ends)
+    st_cpu_meter_update(&recorder->meter);
+  for (uint32_t index = 0; index < recorder->session->ring_count; index++) {
+    st_process *process = recorder->by_ring[index];
+    if (!process)
+      continue;
+    bool gone = process->replaced || !st_cpu_meter_has(&recorder->meter, process->pid);
+    st_process_read(process, gone);
+    recorder->session->shared->bell.heartbeat_ns = stacktick_now();
+    if (gone) {
+      st_process_destroy(process);
+      recorder->by_ring[index] = NULL;
+      st_session_free_ring(recorder->session, index);
+    }
+  }
+  recorder->recording.segment.totals.cpu_ns = recorder->meter.total_ns;
+}
+
+// Agents ring when they need an answer, which can be often, so the rest keeps its own pace.
+static bool pass(st_recorder *recorder) {
+  uint64_t now = stacktick_now();
+  bool on_schedule = now - recorder->metered_ns >= PASS_INTERVAL_NS / 2;
+  recorder->session->shared->bell.heartbeat_ns = now;
+  read_rings(recorder, on_schedule);
+  if (!on_schedule)
+    return true;
+  recorder->metered_ns = now;
+  st_namer_kick(recorder->recording.namer, recorder->recording.segment.writer);
+  if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
+    return true;
+  recorder->flushed_ns = now;
+  return st_recording_flush(&recorder->recording, false, &recorder->failure) == STACKTICK_OK;
+}
+
+static void *run(void *context) {
+  st_recorder *recorder = context;
+  st_bell *bell = &recorder->session->shared->bell;
+  // The header goes out at once, so that the file opens whenever the recorder dies.
+  bool writable = !st_recording_flush(&recorder->recording, false, &recorder->failure);
+  for (uint32_t rings = bell->rings; writable && !recorder->stopping; rings = bell->rings) {
+    writable = pass(recorder);
+    st_futex_wait(&bell->rings, rings, PASS_INTERVAL_NS);
+  }
+  bell->closed = true;
+  return NULL;
+}
+
+stacktick_error st_recorder_create(const st_session_handle *session,
+                                   const st_recorder_options *options, st_recorder **recorder,
+                                   stacktick_failure *failure) {
+  st_recorder *created = *recorder = calloc(1, sizeof *created);
+  if (!created || !st_recording_init(&created->recording))
+    return st_fail_no_memory(failure);
+  created->session = session;
+  created->flushed_ns = created->metered_ns = stacktick_now();
+  st_segment_header header = {.command = options->command, .interval_ns = options->interval_ns};
+  return st_recording_begin_segment(&created->recording, options->fd, options->path, header,
+                                    failure);
+}
+
+stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_failure *failure) {
+  recorder->has_thread = st_cpu_meter_add(&recorder->meter, pid, false) &&
+                         st_start_thread(&recorder->thread, "stacktick-rings", run, recorder);
+  return recorder->has_thread ? STACKTICK_OK
+                              : st_fail(failure, STACKTICK_SYSTEM, "cannot start a thread");
+}
+
+void st_recorder_note(st_recorder *recorder, const char *line) {
+  st_writer_note(recorder->recording.segment.writer, line);
+}
+
+static void stop_thread(st_recorder *recorder) {
+  if (!recorder->has_thread)
+    return;
+  recorder->stopping = true;
+  st_bell_ring(&recorder->session->shared->bell);
+  pthread_join(recorder->thread, NULL);
+  recorder->has_thread = false;
+}
+
+// A process that has ended but has not been waited for still has a CPU clock, but no program.
+static bool is_running(int pid) {
+  char path[32], byte;
+  snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
+  FILE *file = fopen(path, "re");
+  bool running = file && fread(&byte, 1, 1, file) == 1;
+  if (file)
+    fclose(file);
+  return running;
+}
+
+static void note_survivors(st_recorder *recorder) {
+  enum { MOST_NAMED = 5 };
+  char line[ST_TRUST_NOTE_SIZE] = "Still running, and no longer recorded:";
+  size_t count = 0;
+  for (size_t i = 0; i < recorder->recording.processes.count; i++) {
+    const st_process *process = recorder->recording.processes.items[i];
+    size_t length = strlen(line);
+    if (!process->replaced && is_running(process->pid) && count++ < MOST_NAMED)
+      snprintf(line + length, sizeof line - length, "%s %.60s (pid %d)", count > 1 ? "," : "",
+               st_process_name(process), process->pid);
+  }
+  if (count > MOST_NAMED)
+    snprintf(line + strlen(line), sizeof line - strlen(line), " and %zu more", count - MOST_NAMED);
+  if (count)
+    st_recorder_note(recorder, line);
+}
+
+stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns, st_trust *trust,
+                                   stacktick_failure *failure) {
+  stop_thread(recorder);
+  read_rings(recorder, true);
+  if (reaped_cpu_ns) {
+    note_survivors(recorder);
+    // Both fall short: this one of orphans that have ended, the meter of each process's last
+    // moments.
+    for (size_t i = 0; i < recorder->meter.processes.count; i++)
+      reaped_cpu_ns += recorder->meter.processes.items[i].cpu_ns;
+  }
+  recorder->recording.segment.totals.cpu_ns = ST_MAX(reaped_cpu_ns, recorder->meter.total_ns);
+  return st_recording_end_segment(&recorder->recording, trust, failure);
+}
+
+void st_recorder_destroy(st_recorder *recorder) {
+  if (!recorder)
+    return;
+  stop_thread(recorder);
+  st_recording_deinit(&recorder->recording);
+  st_cpu_meter_deinit(&recorder->meter);
+  free(recorder);
+}

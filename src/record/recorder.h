@@ -1,0 +1,33 @@
+// The thread that empties a session's rings into a profile file.
+#pragma once
+
+#include "format/trust.h"
+#include "record/session.h"
+
+typedef struct st_recorder st_recorder;
+
+typedef struct st_recorder_options {
+  const char *command; // as the profile shows it
+  uint64_t interval_ns;
+  int fd; // stays the caller's
+  const char *path;
+} st_recorder_options;
+
+// Starts the profile's clock, but no thread, so that the caller can still fork.
+stacktick_error st_recorder_create(const st_session_handle *session,
+                                   const st_recorder_options *options, st_recorder **recorder,
+                                   stacktick_failure *failure);
+
+// `pid` is the root of what is recorded. If the file cannot be written, the thread lets the agents
+// go, and st_recorder_finish() reports it.
+stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_failure *failure);
+
+// Any thread may add a line to the summary.
+void st_recorder_note(st_recorder *recorder, const char *line);
+
+// Ends the recording and completes the file. `reaped_cpu_ns` is the CPU time of the root and of all
+// that it waited for, or 0 if it is still running.
+stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns, st_trust *trust,
+                                   stacktick_failure *failure);
+
+void st_recorder_destroy(st_recorder *recorder);

@@ -1,0 +1,160 @@
+#include "record/samples.h"
+
+#include <string.h>
+
+#include "core/macros.h"
+#include "record/sites.h"
+
+_Static_assert((int)ST_SAMPLE_IN_KERNEL == STACKTICK_SAMPLE_IN_KERNEL &&
+                   (int)ST_SAMPLE_WAITING == STACKTICK_SAMPLE_WAITING &&
+                   (int)ST_SAMPLE_MANAGED_SKIPPED == STACKTICK_SAMPLE_MANAGED_SKIPPED,
+               "a record's flags are a sample's");
+
+// Far above any real weight, and low enough that sums cannot overflow.
+#define HEAVIEST_SAMPLE_NS (3600 * ST_SECOND)
+
+static st_recorded_thread *find_thread(const st_process *process, int id) {
+  uint32_t at = st_map_get(&process->thread_indexes, (uint32_t)id);
+  return at == ST_ABSENT ? NULL : &process->threads.items[at];
+}
+
+static st_recorded_thread *thread_for(st_process *process, int id) {
+  st_recorded_thread *thread = find_thread(process, id);
+  if (thread)
+    return thread;
+  uint32_t at = (uint32_t)process->threads.count;
+  if (!st_recording_got(process->recording,
+                        ST_RESERVE(&process->threads, 1) &&
+                            st_map_set(&process->thread_indexes, (uint32_t)id, at)))
+    return NULL;
+  thread = &process->threads.items[process->threads.count++];
+  *thread = (st_recorded_thread){.id = id, .index = STACKTICK_NO_INDEX};
+  return thread;
+}
+
+static void free_thread(st_recorded_thread *thread) {
+  free(thread->name);
+  ST_FREE(&thread->frames);
+  ST_FREE(&thread->stacks);
+}
+
+void st_samples_start_thread(st_process *process, int id) {
+  st_recorded_thread *thread = thread_for(process, id);
+  if (thread)
+    thread->has_agent = true;
+}
+
+void st_samples_end_thread(st_process *process, int id) {
+  st_recorded_thread *thread = find_thread(process, id);
+  if (!thread)
+    return;
+  free_thread(thread);
+  *thread = process->threads.items[--process->threads.count];
+  st_recording_got(process->recording, st_map_set(&process->thread_indexes, (uint32_t)thread->id,
+                                                  (uint32_t)(thread - process->threads.items)));
+  st_map_remove(&process->thread_indexes, (uint32_t)id);
+}
+
+bool st_samples_agent_has_thread(const st_process *process, int id) {
+  const st_recorded_thread *thread = find_thread(process, id);
+  return thread && thread->has_agent;
+}
+
+static void write_thread(st_process *process, st_recorded_thread *thread) {
+  st_segment *segment = &process->recording->segment;
+  if (process->index == STACKTICK_NO_INDEX) {
+    process->index = segment->process_count++;
+    stacktick_process described = {process->pid, st_process_name(process),
+                                   process->command ? process->command : ""};
+    st_writer_process(segment->writer, process->index, &described, process->start_ns);
+  }
+  if (thread->index == STACKTICK_NO_INDEX)
+    thread->index = segment->thread_count++;
+  stacktick_profile_thread described = {process->index, thread->id,
+                                        thread->name ? thread->name : "", thread->id < 0};
+  st_writer_thread(segment->writer, thread->index, &described);
+}
+
+void st_samples_name_thread(st_process *process, int id, const char *name, bool chosen) {
+  st_recorded_thread *thread = thread_for(process, id);
+  if (!thread || (thread->name_chosen && !chosen))
+    return;
+  thread->name_chosen = chosen;
+  if (thread->name && strcmp(thread->name, name) == 0)
+    return;
+  free(thread->name);
+  st_recording_got(process->recording, (thread->name = strdup(name)));
+  if (thread->index != STACKTICK_NO_INDEX)
+    write_thread(process, thread);
+}
+
+static uint32_t call(st_process *process, uint32_t caller, stacktick_frame frame,
+                     uint64_t time_ns) {
+  return st_writer_stack(process->recording->segment.writer, caller,
+                         st_sites_find(process, frame, time_ns));
+}
+
+// Only the frames that differ from the last sample's are looked up, unless code has changed.
+static uint32_t chained_stack(st_process *process, st_recorded_thread *thread,
+                              const st_sample_record *sample, const stacktick_frame *frames,
+                              size_t count) {
+  size_t depth = sample->shared_frames + count;
+  thread->frames.count = sample->shared_frames;
+  thread->stacks.count = thread->stacks_version == process->version
+                             ? ST_MIN(thread->stacks.count, sample->shared_frames)
+                             : 0;
+  thread->stacks_version = process->version;
+  if (!st_recording_got(process->recording,
+                        ST_RESERVE(&thread->frames, count) && ST_RESERVE(&thread->stacks, depth)))
+    return STACKTICK_NO_INDEX;
+  while (count)
+    thread->frames.items[thread->frames.count++] = frames[--count];
+  uint32_t *stacks = thread->stacks.items;
+  for (size_t at = thread->stacks.count; at < depth; at++)
+    stacks[at] = call(process, at ? stacks[at - 1] : STACKTICK_NO_INDEX, thread->frames.items[at],
+                      sample->time_ns);
+  thread->stacks.count = depth;
+  return depth ? stacks[depth - 1] : STACKTICK_NO_INDEX;
+}
+
+bool st_samples_add(st_process *process, const st_sample_record *sample,
+                    const stacktick_frame *frames, size_t count) {
+  st_recorded_thread *thread = thread_for(process, sample->thread);
+  if (!thread || sample->shared_frames > (sample->chained ? thread->frames.count : 0) ||
+      sample->shared_frames + count > ST_MAX_FRAMES || sample->weight_ns > HEAVIEST_SAMPLE_NS ||
+      sample->state >= STACKTICK_STATE_COUNT || sample->end >= STACKTICK_END_COUNT)
+    return false;
+  st_sites_note_lost_events(process, sample->lost_events);
+
+  uint32_t stack = STACKTICK_NO_INDEX;
+  if (sample->chained)
+    stack = chained_stack(process, thread, sample, frames, count);
+  for (size_t at = sample->chained ? 0 : count; at > 0; at--)
+    stack = call(process, stack, frames[at - 1], sample->time_ns);
+  if (stack == STACKTICK_NO_INDEX)
+    stack = call(process, stack, 0, sample->time_ns);
+
+  if (thread->index == STACKTICK_NO_INDEX)
+    write_thread(process, thread);
+  const st_segment *segment = &process->recording->segment;
+  uint64_t time_ns = ST_MIN(sample->time_ns, stacktick_now());
+  st_writer_sample(segment->writer,
+                   &(stacktick_sample){.time_ns = time_ns - ST_MIN(time_ns, segment->start_ns),
+                                       .weight_ns = sample->weight_ns,
+                                       .stack = stack,
+                                       .thread = thread->index,
+                                       .vm = sample->vm,
+                                       .lock_holder = sample->lock_holder,
+                                       .system_call = sample->system_call,
+                                       .state = sample->state,
+                                       .end = sample->end,
+                                       .flags = sample->flags & ST_SAMPLE_ALL_FLAGS});
+  return true;
+}
+
+void st_samples_deinit(st_process *process) {
+  for (size_t i = 0; i < process->threads.count; i++)
+    free_thread(&process->threads.items[i]);
+  ST_FREE(&process->threads);
+  st_map_deinit(&process->thread_indexes);
+}

@@ -1,0 +1,23 @@
+// The recorder's side of the memory that it shares with agents.
+#pragma once
+
+#include <stacktick/error.h>
+
+#include "core/session.h"
+
+// The header is open to every agent, so what the recorder relies on is kept apart.
+typedef struct st_session_handle {
+  st_session *shared;
+  uint32_t ring_count;
+  st_injection injection;
+} st_session_handle;
+
+// `agent` is the path of the agent's library.
+stacktick_error st_session_create(st_session_handle *session, const char *agent,
+                                  uint64_t interval_ns, stacktick_failure *failure);
+void st_session_destroy(st_session_handle *session);
+
+st_channel st_session_channel(const st_session_handle *session, uint32_t index);
+
+// Empties a ring whose writers are gone, and offers it to new processes.
+void st_session_free_ring(const st_session_handle *session, uint32_t index);

@@ -1,0 +1,211 @@
+#include "record/sites.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/macros.h"
+#include "core/mix.h"
+
+// An address that was sampled while no code was known there. Code discovered late can name it.
+typedef struct unknown_site {
+  st_span span;
+  uint32_t site;
+  uint64_t first_seen_ns;
+} unknown_site;
+
+// Sets `is_new` if the site has yet to be named.
+static uint32_t intern_site(st_recording *recording, uint64_t key, bool *is_new) {
+  st_segment *segment = &recording->segment;
+  uint32_t site = st_map_intern(&segment->sites, key, segment->site_count);
+  *is_new = site == segment->site_count;
+  segment->site_count += *is_new;
+  return st_recording_got(recording, site != ST_ABSENT) ? site : segment->site_count++;
+}
+
+static uint32_t native_site(st_recording *recording, st_binary *binary, uint64_t address) {
+  bool is_new;
+  uint32_t site = intern_site(recording, st_mix((uintptr_t)binary) + address, &is_new);
+  if (is_new)
+    st_recording_got(recording, binary && st_namer_add(recording->namer, binary, address, site));
+  return site;
+}
+
+static uint64_t hash_places(const st_place *places, size_t count) {
+  uint64_t hash = 0;
+  for (const st_place *place = places; place < places + count; place++) {
+    const stacktick_function *function = &place->function;
+    uint32_t numbers[] = {function->line, function->column, function->language,
+                          place->line,    place->column,    place->tier};
+    hash = XXH3_64bits_withSeed(numbers, sizeof numbers, hash);
+    hash = XXH3_64bits_withSeed(function->name, strlen(function->name), hash);
+    hash = XXH3_64bits_withSeed(function->file, strlen(function->file), hash);
+  }
+  return hash;
+}
+
+static void name_generated(st_process *process, uint32_t site, st_place *places, size_t count) {
+  const st_segment *segment = &process->recording->segment;
+  for (size_t i = 0; i < count; i++)
+    places[i].built_unix_ns = segment->start_unix_ns + stacktick_now() - segment->start_ns;
+  st_writer_name_site(segment->writer, site, places, count);
+}
+
+// Sites are shared by what they say, so that code which is made over and over adds none.
+static uint32_t site_of_position(st_process *process, const st_code *code, uint32_t position) {
+  st_place places[ST_MAX_INLINE_DEPTH];
+  size_t count = st_code_places(code, position, places);
+  bool is_new;
+  uint32_t site = intern_site(process->recording, hash_places(places, count), &is_new);
+  if (is_new)
+    name_generated(process, site, places, count);
+  return site;
+}
+
+static uint32_t generated_site(st_process *process, const st_placed_code *placed,
+                               uint64_t address) {
+  st_code *code = placed->code;
+  uint32_t position = st_code_position(code, address - placed->span.start);
+  size_t size = (code->record.position_count + (size_t)1) * sizeof *code->sites;
+  if (!code->sites && !(code->sites = malloc(size)))
+    return site_of_position(process, code, position);
+  if (code->sites_segment != process->recording->segment.serial) {
+    code->sites_segment = process->recording->segment.serial;
+    memset(code->sites, 0xff, size);
+  }
+  if (code->sites[position] == STACKTICK_NO_INDEX)
+    code->sites[position] = site_of_position(process, code, position);
+  return code->sites[position];
+}
+
+static uint32_t site_with_no_code(st_process *process, uint64_t address, uint64_t time_ns) {
+  st_span span = {address, address + 1};
+  unknown_site *known = st_range_tree_find(&process->unknown_sites, span);
+  if (known)
+    return known->site;
+  uint32_t site = process->recording->segment.site_count++;
+  known = malloc(sizeof *known);
+  if (known)
+    *known = (unknown_site){span, site, time_ns};
+  if (!st_recording_got(process->recording,
+                        known && st_range_tree_insert(&process->unknown_sites, known)))
+    free(known);
+  return site;
+}
+
+uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time_ns) {
+  st_recording *recording = process->recording;
+  stacktick_frame_kind kind = stacktick_frame_kind_of(frame);
+  uint64_t address = stacktick_frame_address(frame);
+  if (kind == STACKTICK_FRAME_KERNEL)
+    return native_site(recording, st_symbolizer_kernel(recording->symbolizer), address);
+  address -= kind == STACKTICK_FRAME_RETURN && address;
+  const st_placed_code *placed = st_code_map_find(&process->code, address);
+  if (placed)
+    return generated_site(process, placed, address);
+  const st_loaded_module *module =
+      st_range_tree_find(&process->modules, (st_span){address, address + 1});
+  if (module && kind != STACKTICK_FRAME_BYTECODE)
+    return native_site(recording, module->binary, address - module->mapping.bias);
+  return site_with_no_code(process, address, time_ns);
+}
+
+// Whatever is sampled in `span` from now on is other code than what was sampled there before.
+// That earlier code is `discovered`, if that has been there since before its first sample.
+static void settle_unknown_sites(st_process *process, st_span span, const st_code *discovered) {
+  process->version++;
+  for (unknown_site *old; (old = st_range_tree_take(&process->unknown_sites, span)); free(old)) {
+    if (!discovered || discovered->record.since > old->first_seen_ns)
+      continue;
+    st_place places[ST_MAX_INLINE_DEPTH];
+    uint32_t position = st_code_position(discovered, old->span.start - span.start);
+    name_generated(process, old->site, places, st_code_places(discovered, position, places));
+  }
+}
+
+static bool is_same_module(const st_mapping *a, const st_mapping *b) {
+  return a->start == b->start && a->end == b->end && a->bias == b->bias && a->build_id_size &&
+         a->build_id_size == b->build_id_size &&
+         memcmp(a->build_id, b->build_id, a->build_id_size) == 0;
+}
+
+bool st_sites_load_module(st_process *process, const st_mapping *mapping, const char *path) {
+  st_span span = {mapping->start, mapping->end};
+  if (span.start >= span.end || mapping->build_id_size > ST_MAX_BUILD_ID)
+    return false;
+  st_loaded_module *module = st_range_tree_find(&process->modules, span);
+  if (path && module && is_same_module(&module->mapping, mapping))
+    return true;
+  while ((module = st_range_tree_take(&process->modules, span)))
+    free(module);
+  settle_unknown_sites(process, span, NULL);
+  if (!path)
+    return true;
+  st_recording *recording = process->recording;
+  module = malloc(sizeof *module);
+  if (module)
+    *module = (st_loaded_module){span, *mapping};
+  if (module)
+    module->binary = st_symbolizer_open(recording->symbolizer, process->pid, mapping,
+                                        *path || !process->program ? path : process->program);
+  if (!st_recording_got(recording, module && module->binary &&
+                                       st_range_tree_insert(&process->modules, module)))
+    free(module);
+  return true;
+}
+
+static void place_code(st_process *process, uint64_t start, st_code *code, bool discovered) {
+  st_span span = {start, start + code->record.length};
+  settle_unknown_sites(process, span, discovered ? code : NULL);
+  st_recording_got(process->recording, st_code_map_add(&process->code, start, code));
+  st_code_release(code);
+}
+
+bool st_sites_add_code(st_process *process, const void *payload, size_t size) {
+  st_code *code;
+  stacktick_error error = st_code_parse(payload, size, &code);
+  if (!error)
+    place_code(process, code->record.start, code, code->record.since);
+  st_recording_got(process->recording, error != STACKTICK_NO_MEMORY);
+  return error != STACKTICK_MALFORMED;
+}
+
+bool st_sites_move_code(st_process *process, uint64_t from, uint64_t to) {
+  if ((from | to) >> 56)
+    return false;
+  st_code *code = st_code_map_take(&process->code, from);
+  if (code) {
+    place_code(process, to, code, false);
+  } else {
+    // Code that we never heard of still displaces what was there.
+    st_code_map_erase(&process->code, (st_span){to, to + 1});
+    process->version++;
+  }
+  return true;
+}
+
+void st_sites_remove_code(st_process *process, uint64_t start) {
+  st_code *code = start >> 56 ? NULL : st_code_map_take(&process->code, start);
+  if (code)
+    st_code_release(code);
+  process->version++;
+}
+
+void st_sites_note_lost_events(st_process *process, uint32_t lost_events) {
+  if ((int32_t)(lost_events - process->lost_events_applied) <= 0)
+    return;
+  process->lost_events_applied = lost_events;
+  st_code_map_clear(&process->code);
+  st_sites_end_segment(process);
+}
+
+void st_sites_end_segment(st_process *process) {
+  st_range_tree_clear(&process->unknown_sites, free);
+  process->version++;
+}
+
+void st_sites_deinit(st_process *process) {
+  st_sites_end_segment(process);
+  st_range_tree_clear(&process->modules, free);
+  st_code_map_clear(&process->code);
+}
