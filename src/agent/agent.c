@@ -114,7 +114,8 @@ static void describe_program(void) {
   char *at = command_line, *last = command_line + sizeof command_line - 1;
   // The process's first stack pointer leads to its argument count, then to its arguments.
   for (char **argument = __libc_stack_end + 1; *argument && at < last; argument++) {
-    at = mempcpy(at, " ", at != command_line);
+    if (at != command_line)
+      *at++ = ' ';
     at = mempcpy(at, *argument, strnlen(*argument, (size_t)(last - at)));
   }
 }

@@ -31,7 +31,7 @@ struct stacktick_tap {
 };
 
 // A sampler's callback, whose context is a tap.
-void st_tap_sample(void *tap, const stacktick_tick *tick);
+void st_tap_sample(void *context, const stacktick_tick *tick);
 
 // On the tap's thread.
 void st_tap_send_name(const stacktick_tap *tap);

@@ -94,7 +94,7 @@ st_program_kind st_program_inspect(const st_injection *injection, const char *pa
     size_t length = strcspn(folder, ":");
     if (length + 1 + name_size <= sizeof candidate) {
       char *end = mempcpy(candidate, folder, length);
-      memcpy(mempcpy(end, "/", length > 0), path, name_size);
+      memcpy(length ? stpcpy(end, "/") : end, path, name_size);
       st_program_kind kind = inspect_file(injection, candidate);
       if (kind != ST_PROGRAM_MISSING)
         return kind;

@@ -141,7 +141,7 @@ void st_samplers_reset_after_fork(void) {
   for (uint32_t index = 0; index < sampler_count; index++) {
     stacktick_sampler *sampler =
         &st_sampler_chunks[index / ST_SAMPLERS_PER_CHUNK][index % ST_SAMPLERS_PER_CHUNK];
-    sampler->started = (st_published){0};
+    sampler->started = (st_published){.users = 0};
     sampler->requested = false;
   }
   st_requested_samples = 0;

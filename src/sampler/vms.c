@@ -102,6 +102,6 @@ void st_vms_reset_after_fork(void) {
   for (int i = 0; i < ST_MAX_ROAMING_VMS; i++)
     st_roaming_vms[i].users = 0;
   for (int i = 0; i < ST_MAX_FEEDS; i++)
-    st_feeds[i] = (st_published){0};
+    st_feeds[i] = (st_published){.users = 0};
   st_feed_count = 0;
 }
