@@ -171,6 +171,44 @@ STACKTICK_API stacktick_error stacktick_profile_filter(const stacktick_profile *
                                                        stacktick_profile **filtered,
                                                        stacktick_failure *failure);
 
+// Time by source position. A tick is a sample.
+typedef struct stacktick_source_position {
+  const char *file;      // the function's own, unless a macro or an #include changed it
+  uint32_t line, column; // 0 where unknown
+  uint32_t callee;       // the function that most time went to from here, or STACKTICK_NO_INDEX
+  uint64_t self_ns;
+  uint64_t total_ns;     // of the samples whose stacks hold this position
+  uint64_t inclusive_ns; // of those behind its inclusive ticks
+} stacktick_source_position;
+
+// One function. The three arrays are indexed together, by file, line and column. A sample gives its
+// exclusive tick to the executing frame, and one inclusive tick to each function in its stack, at
+// the function's innermost frame. An inlined call is a frame.
+typedef struct stacktick_source_range {
+  uint32_t function;
+  uint64_t self_ns, total_ns;
+  size_t count;
+  const stacktick_source_position *positions;
+  const uint64_t *exclusive_ticks, *inclusive_ticks;
+} stacktick_source_range;
+
+typedef struct stacktick_source_report {
+  const stacktick_profile *profile;     // what the filter left; function indexes are into this one
+  const stacktick_source_range *ranges; // by file and line
+  size_t range_count;
+} stacktick_source_report;
+
+enum { STACKTICK_SOURCE_BY_LINE = 1 }; // one position for each line
+
+// `filter` may be NULL; its `function` and `file` also choose the ranges. The caller destroys the
+// report, before the profile.
+STACKTICK_API stacktick_error stacktick_source_report_create(const stacktick_profile *profile,
+                                                             const stacktick_filter *filter,
+                                                             unsigned flags,
+                                                             stacktick_source_report **report,
+                                                             stacktick_failure *failure);
+STACKTICK_API void stacktick_source_report_destroy(stacktick_source_report *report);
+
 #ifdef __cplusplus
 }
 #endif

@@ -47,7 +47,7 @@ static int write_profile(const st_reading *reading, const st_export_format *form
   if (status)
     return status;
   stacktick_failure failure;
-  st_export job = {reading->shown, destination.stream, reading->source_folders};
+  st_export job = {reading->shown, destination.stream, reading->source_folders, &reading->filter};
   return st_reading_end_output(&destination, format->write(&job, &failure), &failure);
 }
 
@@ -82,6 +82,7 @@ int st_export_command(int argc, char **argv) {
                               format_names());
   if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return st_cli_usage_error("%s is a binary format: write it to a file or a pipe", format->name);
+  reading.filter.fold_dispatch |= format->folds_dispatch;
   int status = st_reading_open(&reading, argv + optind, (size_t)(argc - optind));
   if (!status)
     status = write_profile(&reading, format, path);

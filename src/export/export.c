@@ -21,6 +21,11 @@ const st_export_format st_export_formats[] = {
     {"pprof", {".pprof", ".pb.gz", ".pprof.gz"}, "go tool pprof", st_export_pprof, true},
     {"speedscope", {".speedscope.json", ".speedscope"}, "speedscope", st_export_speedscope},
     {"v8log", {".v8log", "v8.log"}, "node --prof-process", st_export_v8log},
+    {"source-report",
+     {".source-report.json"},
+     "ticks by source position, as Dart gives",
+     st_export_source_report,
+     .folds_dispatch = true},
     {"stacktick", {".profile"}, "our own, to keep a merge or a selection", export_own, true},
     {NULL},
 };

@@ -8,6 +8,7 @@ typedef struct st_export {
   const stacktick_profile *profile;  // already filtered: write all of it
   FILE *out;                         // may be a pipe. The caller checks it for errors
   const char *const *source_folders; // where else to look for sources; ends with NULL, or is NULL
+  const stacktick_filter *filter;    // what was applied, or NULL
 } st_export;
 
 typedef stacktick_error st_export_function(const st_export *job, stacktick_failure *failure);
@@ -17,7 +18,8 @@ typedef struct st_export_format {
   const char *suffixes[4]; // of file names that imply it; the longest match of all formats wins
   const char *description; // a few words for --help
   st_export_function *write;
-  bool binary; // is never written to a terminal
+  bool binary;         // is never written to a terminal
+  bool folds_dispatch; // gets the profile without interpreters' own frames
 } st_export_format;
 
 // Ends with a row whose name is NULL.
@@ -34,3 +36,4 @@ st_export_function st_export_trace;
 st_export_function st_export_pprof;
 st_export_function st_export_speedscope;
 st_export_function st_export_v8log;
+st_export_function st_export_source_report;

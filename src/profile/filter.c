@@ -22,6 +22,13 @@ typedef struct filtering {
   uint32_t *location_copies, *thread_copies; // 1 + the copy, or 0
 } filtering;
 
+stacktick_filter st_filter_as_known(const stacktick_filter *given) {
+  stacktick_filter filter = {.struct_size = given ? 0 : sizeof filter};
+  if (given)
+    memcpy(&filter, given, ST_MIN(given->struct_size, sizeof filter));
+  return filter;
+}
+
 bool st_filter_selects(const stacktick_filter *filter) {
   return filter->process || filter->thread || filter->function || filter->file || filter->without ||
          filter->vm || filter->from_ns || filter->to_ns;
@@ -166,10 +173,9 @@ static stacktick_error apply(const stacktick_profile *from, const stacktick_filt
                              bool always, stacktick_profile **filtered,
                              stacktick_failure *failure) {
   *filtered = NULL;
-  if (!given->struct_size)
+  stacktick_filter filter = st_filter_as_known(given);
+  if (!filter.struct_size)
     return st_fail(failure, STACKTICK_INVALID, "the filter's struct_size is not set");
-  stacktick_filter filter = {0};
-  memcpy(&filter, given, ST_MIN(given->struct_size, sizeof filter));
   filtering job = {
       .from = from,
       .filter = &filter,

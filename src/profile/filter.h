@@ -2,6 +2,9 @@
 
 #include <stacktick/profile.h>
 
+// A caller's filter, from whichever version of the header. NULL is one that asks for nothing.
+stacktick_filter st_filter_as_known(const stacktick_filter *given);
+
 // Whether the filter asks for part of the samples.
 bool st_filter_selects(const stacktick_filter *filter);
 

@@ -80,3 +80,12 @@ bool st_select_functions(const stacktick_profile *profile, const char *pattern, 
 bool st_select_files(const stacktick_profile *profile, const char *pattern, bool *selected) {
   return select_best(profile, pattern, profile->location_count, file_fit, selected);
 }
+
+bool st_names_a_file(const stacktick_profile *profile, const char *pattern) {
+  fit of_function = FIT_NONE, of_file = FIT_NONE;
+  for (size_t row = 0; row < profile->function_count; row++)
+    of_function = ST_MAX(of_function, function_fit(profile, pattern, row));
+  for (size_t row = 0; row < profile->location_count; row++)
+    of_file = ST_MAX(of_file, file_fit(profile, pattern, row));
+  return of_file > of_function;
+}

@@ -10,3 +10,6 @@ bool st_select_functions(const stacktick_profile *profile, const char *pattern, 
 
 // Selects locations.
 bool st_select_files(const stacktick_profile *profile, const char *pattern, bool *selected);
+
+// Whether the pattern fits some source file better than it fits any function.
+bool st_names_a_file(const stacktick_profile *profile, const char *pattern);

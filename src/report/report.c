@@ -26,13 +26,18 @@ static int column_width(const st_report *report) {
   return width && width < ROOM_FOR_TIMES ? SHARE_WIDTH : TIME_WIDTH;
 }
 
-void st_report_heading(const st_report *report, const char *first, const char *second,
-                       const char *rest) {
-  st_print_newline(report->printer);
+void st_report_titles(const st_report *report, const char *first, const char *second,
+                      const char *rest) {
   st_printf(report->printer, ST_BOLD, "%*s  ", column_width(report) - 2, first);
   if (second)
     st_printf(report->printer, ST_BOLD, "%*s  ", column_width(report) - 2, second);
   st_print(report->printer, ST_BOLD, rest);
+}
+
+void st_report_heading(const st_report *report, const char *first, const char *second,
+                       const char *rest) {
+  st_print_newline(report->printer);
+  st_report_titles(report, first, second, rest);
 }
 
 void st_report_time(const st_report *report, uint64_t ns, bool emphasized) {

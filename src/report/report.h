@@ -38,7 +38,11 @@ static inline size_t st_report_rows(const st_report *report, size_t usual) {
   return report->row_limit ? report->row_limit : usual;
 }
 
-// After a blank line, prints the titles of one or two columns of time, and of the rest.
+// Prints the titles of one or two columns of time, and of the rest.
+void st_report_titles(const st_report *report, const char *first, const char *second,
+                      const char *rest);
+
+// Likewise, after a blank line.
 void st_report_heading(const st_report *report, const char *first, const char *second,
                        const char *rest);
 

@@ -1,0 +1,46 @@
+// Compares two profiles by function, and tells changes from noise.
+#pragma once
+
+#include "report/matching.h"
+#include "report/printer.h"
+
+// How much the same work can differ between two runs on one machine.
+#define ST_USUAL_DRIFT 0.12
+
+typedef struct st_change {
+  uint64_t ns[ST_SIDES];
+  uint64_t margin_ns; // what a difference must exceed
+  bool significant;
+} st_change;
+
+typedef struct st_function_change {
+  const st_match *match;
+  st_change total, self;
+} st_function_change;
+
+typedef struct st_diff {
+  st_matching matching;
+  const char *unit;
+  st_change all;
+  st_function_change *functions; // indexed like the matches
+  uint32_t *order;               // significant ones first, then by the size of the change
+  size_t count, significant_count;
+} st_diff;
+
+// The profiles must outlive it. Call deinit even on failure.
+stacktick_error st_diff_init(st_diff *diff, const stacktick_profile *const profiles[ST_SIDES],
+                             double drift, stacktick_failure *failure);
+void st_diff_deinit(st_diff *diff);
+
+static inline bool st_is_significant(const st_function_change *change) {
+  return change->total.significant || change->self.significant;
+}
+
+// Whether it grew significantly, by over `share` of what it was.
+static inline bool st_grew_by(const st_change *change, double share) {
+  return change->significant &&
+         (double)change->ns[ST_AFTER] > (1 + share) * (double)change->ns[ST_BEFORE];
+}
+
+// `limit` is the most rows in a table, or SIZE_MAX for all.
+void st_print_diff(st_printer *printer, const st_diff *diff, size_t limit);
