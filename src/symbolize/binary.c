@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "core/macros.h"
-#include "symbolize/debug_files.h"
 #include "symbolize/demangle.h"
 #include "symbolize/extents.h"
 #include "symbolize/go_table.h"
@@ -36,26 +35,19 @@ static st_symbols *best_symbols(tables *known) {
   return known->has_own ? &known->own : &known->dynamic;
 }
 
-static void open_tables(const st_binary *binary, tables *known) {
-  const st_elf *image = &binary->image;
-  st_elf separate = {0}, shared = {0}, embedded = {0};
-  if (!st_dwarf_present(image))
-    st_find_debug_file(binary->files, binary->root, image, &separate);
+static void open_tables(st_binary *binary, tables *known) {
+  const st_elf *image = &binary->image, *separate = &binary->debug.separate;
+  st_elf embedded = {0};
+  st_debug_files_find(&binary->debug, binary->files, "", image);
   st_symbols_init_dynamic(&known->dynamic, image);
-  known->has_own = st_symbols_init_full(&known->own, &separate) ||
+  known->has_own = st_symbols_init_full(&known->own, separate) ||
                    st_symbols_init_full(&known->own, image) ||
                    (st_find_embedded_symbols(binary->files, image, &embedded) &&
                     st_symbols_init_full(&known->own, &embedded));
-
-  const st_elf *debug = separate.file ? &separate : image;
-  st_dwarf_file *dwarf = NULL;
-  if (st_dwarf_present(debug)) {
-    st_find_shared_dwarf(binary->files, binary->root, debug, &shared);
-    dwarf = st_dwarf_file_create(debug, &shared);
-  }
+  const st_elf *debug = separate->file ? separate : image;
+  st_dwarf_file *dwarf =
+      st_dwarf_present(debug) ? st_dwarf_file_create(debug, &binary->debug.shared) : NULL;
   st_source_init(&known->source, dwarf, image, best_symbols(known), &known->strings);
-  st_elf_deinit(&separate);
-  st_elf_deinit(&shared);
   st_elf_deinit(&embedded);
 }
 
@@ -72,7 +64,7 @@ st_binary *st_binary_of_file(st_files *files, const char *path) {
   st_binary *binary = malloc(sizeof *binary);
   if (!binary)
     return NULL;
-  *binary = (st_binary){.files = files, .name = basename(path), .root = ""};
+  *binary = (st_binary){.files = files, .name = basename(path)};
   st_elf_init(&binary->image, st_files_open(files, "%s", path), 0);
   return binary;
 }
@@ -90,6 +82,7 @@ void st_binary_destroy(st_binary *binary) {
     ST_FREE(&known->places);
     free(known);
   }
+  st_debug_files_deinit(&binary->debug);
   st_elf_deinit(&binary->image);
   free(binary);
 }
@@ -132,7 +125,7 @@ static const char *stub_name(const st_binary *binary, tables *known, const Elf64
   return known->text;
 }
 
-static void find_places(const st_binary *binary, tables *known, uint64_t address) {
+static void find_places(st_binary *binary, tables *known, uint64_t address) {
   st_places *places = &known->places;
   st_go_table_find(&known->go, address, places);
   if (places->count)

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "symbolize/elf_file.h"
+#include "symbolize/debug_files.h"
 #include "symbolize/symbolize.h"
 
 #define ST_VDSO_NAME "linux-vdso.so.1"
 
-// The opening thread sets all but `tables`, and changes nothing afterwards.
+// The opening thread fills it in. Afterwards, only the naming thread changes `debug` and `tables`.
 struct st_binary {
   st_files *files;
   st_elf image;     // empty if the file was not found
   const char *name; // the module's
-  const char *root; // the folder that its process sees as "/", or "" for ours
+  st_debug_files debug;
   bool is_kernel;
   bool from_memory;
   struct st_binary_tables *tables; // the naming thread's, from the first address on

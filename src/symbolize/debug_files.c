@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "core/macros.h"
+#include "symbolize/dwarf_file.h"
 
 enum { CHUNK_SIZE = 64 << 10, MOST_EMBEDDED_BYTES = 256 << 20 };
 
@@ -54,7 +55,7 @@ static bool find_by_id(const wanted *want, const char *root, st_elf *found) {
     return false;
   st_file *file =
       st_files_open(want->files, "%s%s/.build-id/%.2s/%s.debug", root, DEBUG_FOLDER, hex, hex + 2);
-  return accept(want, file, found) || (*root && find_by_id(want, "", found));
+  return accept(want, file, found);
 }
 
 static bool find_by_name(const wanted *want, const char *root, const char *name, st_elf *found) {
@@ -67,7 +68,7 @@ static bool find_by_name(const wanted *want, const char *root, const char *name,
     if (accept(want, file, found))
       return true;
   }
-  return *root && find_by_name(want, "", name, found);
+  return false;
 }
 
 // The client is loaded only now, since it brings in some thirty libraries.
@@ -97,7 +98,7 @@ static char *read_link(const st_elf *image, const char *section_name, size_t *re
   return link;
 }
 
-bool st_find_debug_file(st_files *files, const char *root, const st_elf *image, st_elf *found) {
+static void find_separate(st_files *files, const char *root, const st_elf *image, st_elf *found) {
   wanted want = {files, image->build_id, image->build_id_size, .stripped = image->file};
   size_t rest;
   char *link = read_link(image, ".gnu_debuglink", &rest);
@@ -105,24 +106,35 @@ bool st_find_debug_file(st_files *files, const char *root, const st_elf *image, 
   if (want.has_checksum)
     memcpy(&want.checksum, link + strlen(link) + 1 + rest - sizeof want.checksum,
            sizeof want.checksum);
-  bool done = find_by_id(&want, root, found) ||
-              (want.has_checksum && find_by_name(&want, root, link, found)) ||
-              download(&want, found);
+  if (!find_by_id(&want, root, found) &&
+      !(want.has_checksum && find_by_name(&want, root, link, found)) && !*root)
+    download(&want, found);
   free(link);
-  return done;
 }
 
-bool st_find_shared_dwarf(st_files *files, const char *root, const st_elf *image, st_elf *found) {
+static void find_shared(st_files *files, const char *root, const st_elf *image, st_elf *found) {
   size_t rest;
   char *link = read_link(image, ".gnu_debugaltlink", &rest);
   if (!link)
-    return false;
+    return;
   wanted want = {files, (uint8_t *)link + strlen(link) + 1, ST_MIN(rest, ST_MAX_BUILD_ID),
                  .stripped = image->file};
-  bool done = find_by_name(&want, root, link, found) || find_by_id(&want, root, found) ||
-              download(&want, found);
+  if (!find_by_name(&want, root, link, found) && !find_by_id(&want, root, found) && !*root)
+    download(&want, found);
   free(link);
-  return done;
+}
+
+void st_debug_files_find(st_debug_files *found, st_files *files, const char *root,
+                         const st_elf *image) {
+  if (!found->separate.file && !st_dwarf_present(image))
+    find_separate(files, root, image, &found->separate);
+  if (!found->shared.file)
+    find_shared(files, root, found->separate.file ? &found->separate : image, &found->shared);
+}
+
+void st_debug_files_deinit(st_debug_files *found) {
+  st_elf_deinit(&found->separate);
+  st_elf_deinit(&found->shared);
 }
 
 bool st_find_embedded_symbols(st_files *files, const st_elf *image, st_elf *found) {

@@ -32,6 +32,15 @@ st_jit *st_jit_create(int pid, uint64_t started_ns) {
   return jit;
 }
 
+bool st_jit_has_files(const st_jit *jit) { return jit->map.stream || jit->dump.stream; }
+
+void st_jit_retire_sites(st_jit *jit, uint64_t address) { st_map_remove(&jit->newest_at, address); }
+
+void st_jit_clear_sites(st_jit *jit) {
+  ST_FREE(&jit->sites);
+  st_map_deinit(&jit->newest_at);
+}
+
 static void close_file(st_jit_file *file) {
   if (file->stream)
     fclose(file->stream);
@@ -44,8 +53,7 @@ void st_jit_destroy(st_jit *jit) {
   close_file(&jit->map);
   close_file(&jit->dump);
   st_jit_search_deinit(&jit->search);
-  ST_FREE(&jit->sites);
-  st_map_deinit(&jit->newest_at);
+  st_jit_clear_sites(jit);
   free(jit);
 }
 
@@ -115,7 +123,7 @@ void st_jit_name_sites(st_jit *jit, bool ended, st_name_sink *sink) {
   if (!jit->sites.count)
     return;
   read_files(jit, ended);
-  for (size_t i = 0; jit->changed && i < jit->sites.count; i++) {
+  for (size_t i = 0; jit->changed && st_jit_has_files(jit) && i < jit->sites.count; i++) {
     jit_site *site = &jit->sites.items[i];
     const char *name = name_of(jit, site);
     if (name == site->given || site->site == ST_ABSENT)

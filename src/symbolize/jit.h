@@ -16,6 +16,15 @@ void st_jit_destroy(st_jit *jit);
 // out.
 uint32_t *st_jit_site(st_jit *jit, uint64_t address, uint64_t time_ns);
 
+// Whether a file has been found, so that the code at an address can change at any time.
+bool st_jit_has_files(const st_jit *jit);
+
+// Later samples at this address start new sites. Its earlier sites are still named.
+void st_jit_retire_sites(st_jit *jit, uint64_t address);
+
+// Drops all sites, but keeps what the files said.
+void st_jit_clear_sites(st_jit *jit);
+
 // Gives `sink` each site whose name is new or has changed, with the site as its index. `ended` says
 // that the process has.
 void st_jit_name_sites(st_jit *jit, bool ended, st_name_sink *sink);

@@ -20,7 +20,7 @@ void st_symbolizer_pin(st_symbolizer *symbolizer, int pid, const char *path);
 
 // Finds what `pid`, which may have ended, has loaded at `mapping`. `path` is the loader's name for
 // it. Never takes a file that is not that image: with no such file, its addresses stay unnamed.
-// NULL if memory runs out.
+// The mapping's build_id_size must be in range. NULL if memory runs out.
 st_binary *st_symbolizer_open(st_symbolizer *symbolizer, int pid, const st_mapping *mapping,
                               const char *path);
 

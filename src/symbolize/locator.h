@@ -1,0 +1,36 @@
+// Finds the file that is the image which a process has loaded. For the thread that opens binaries.
+#pragma once
+
+#include <time.h>
+
+#include "symbolize/binary.h"
+
+enum { ST_MOST_ROOTS = 16 };
+
+// A container's "/", held so that its files can be found after the process that loaded them ends.
+typedef struct st_foreign_root {
+  int descriptor;
+  struct stat status;
+} st_foreign_root;
+
+typedef struct st_locator {
+  st_files files;
+  ST_VECTOR(st_file *) pinned;
+  st_map pin_by_path;
+  st_foreign_root roots[ST_MOST_ROOTS];
+  size_t root_count;
+  struct timespec created;
+} st_locator;
+
+void st_locator_init(st_locator *locator);
+void st_locator_deinit(st_locator *locator);
+
+// As st_symbolizer_pin().
+void st_locator_pin(st_locator *locator, int pid, const char *path);
+
+// Sets the image and `from_memory` in the zeroed `found`, if it can.
+void st_locator_find(st_locator *locator, int pid, const st_mapping *mapping, const char *path,
+                     st_binary *found);
+
+// Whether `pid` sees other files than we do, under the same paths.
+bool st_locator_is_foreign(int pid);
