@@ -29,7 +29,9 @@ foreach(source IN LISTS end_to_end_tests)
                        ENVIRONMENT STACKTICK_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
-# For the tests and the benchmark of the exports.
-add_executable(make_profile ${PROJECT_SOURCE_DIR}/bench/make_profile.c)
-target_link_libraries(make_profile PRIVATE st_test_support)
-set_target_properties(make_profile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+# make_profile also serves the tests of the exports.
+foreach(name make_profile naming)
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/bench/${name}.c)
+  target_link_libraries(${name} PRIVATE st_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endforeach()

@@ -39,6 +39,8 @@ void st_process_end_segment(st_process *process) {
   for (size_t i = 0; i < process->threads.count; i++)
     process->threads.items[i].index = STACKTICK_NO_INDEX;
   st_sites_end_segment(process);
+  if (process->jit)
+    st_jit_clear_sites(process->jit);
 }
 
 const char *st_process_name(const st_process *process) {
@@ -108,6 +110,8 @@ static bool take_start(st_process *process, cursor *record) {
   if (process->start_ns || !take(record, &start, sizeof start) || !take_text(record, text))
     return false;
   process->start_ns = start.time_ns | 1;
+  if (!process->jit)
+    st_recording_got(recording, (process->jit = st_jit_create(process->pid, process->start_ns)));
   st_recording_got(recording, (process->program = strdup(text)));
   take_text(record, text);
   st_recording_got(recording, (process->command = strdup(text)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/recording.h"
+#include "symbolize/jit.h"
 
 typedef struct st_loaded_module {
   st_span span;
@@ -38,6 +39,7 @@ struct st_process {
   st_range_tree modules;
   st_code_map code;
   st_range_tree unknown_sites;
+  st_jit *jit;      // NULL until its first record, unless its owner knows that it started earlier
   uint64_t version; // changes whenever an address may have changed its meaning
 
   uint32_t lost_samples, lost_events; // what the totals have of the ring's counts

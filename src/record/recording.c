@@ -5,7 +5,7 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
-#include "record/process.h"
+#include "record/sites.h"
 
 bool st_recording_init(st_recording *recording) {
   *recording = (st_recording){.symbolizer = st_symbolizer_create(), .namer = st_namer_create()};
@@ -53,6 +53,8 @@ stacktick_error st_recording_begin_segment(st_recording *recording, int fd, cons
 static st_segment *bring_up_to_date(st_recording *recording, bool named) {
   st_segment *segment = &recording->segment;
   segment->totals.duration_ns = stacktick_now() - segment->start_ns;
+  for (size_t i = 0; i < recording->processes.count; i++)
+    st_sites_name_from_files(recording->processes.items[i], false);
   if (named)
     st_namer_finish(recording->namer, segment->writer);
   return segment;

@@ -78,12 +78,29 @@ static uint32_t generated_site(st_process *process, const st_placed_code *placed
   return code->sites[position];
 }
 
+// The site that the runtime's own files may name, or NULL. A site that was settled is not reused.
+static uint32_t *site_for_files(st_process *process, uint64_t address, uint64_t time_ns,
+                                bool settled) {
+  if (!process->jit)
+    return NULL;
+  if (settled)
+    st_jit_retire_sites(process->jit, address);
+  uint32_t *site = st_jit_site(process->jit, address, time_ns);
+  process->version += st_jit_has_files(process->jit);
+  return site;
+}
+
 static uint32_t site_with_no_code(st_process *process, uint64_t address, uint64_t time_ns) {
   st_span span = {address, address + 1};
   unknown_site *known = st_range_tree_find(&process->unknown_sites, span);
-  if (known)
-    return known->site;
+  uint32_t *listed = site_for_files(process, address, time_ns, !known);
+  if (known && (!listed || *listed != ST_ABSENT))
+    return listed ? *listed : known->site;
   uint32_t site = process->recording->segment.site_count++;
+  if (listed)
+    *listed = site;
+  if (known)
+    return site;
   known = malloc(sizeof *known);
   if (known)
     *known = (unknown_site){span, site, time_ns};
@@ -199,12 +216,30 @@ void st_sites_note_lost_events(st_process *process, uint32_t lost_events) {
   st_sites_end_segment(process);
 }
 
+typedef struct file_naming {
+  st_name_sink sink;
+  st_writer *writer;
+} file_naming;
+
+static void take_listed_name(st_name_sink *sink, size_t site, const st_place *places,
+                             size_t count) {
+  st_writer_name_site(ST_CONTAINER_OF(sink, file_naming, sink)->writer, site, places, count);
+}
+
+void st_sites_name_from_files(st_process *process, bool ended) {
+  file_naming naming = {{take_listed_name}, process->recording->segment.writer};
+  if (process->jit && naming.writer)
+    st_jit_name_sites(process->jit, ended, &naming.sink);
+}
+
 void st_sites_end_segment(st_process *process) {
   st_range_tree_clear(&process->unknown_sites, free);
   process->version++;
 }
 
 void st_sites_deinit(st_process *process) {
+  st_sites_name_from_files(process, true);
+  st_jit_destroy(process->jit);
   st_sites_end_segment(process);
   st_range_tree_clear(&process->modules, free);
   st_code_map_clear(&process->code);

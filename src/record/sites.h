@@ -17,5 +17,8 @@ void st_sites_note_lost_events(st_process *process, uint32_t lost_events);
 // The segment's site for a frame of a sample taken at `time_ns`.
 uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time_ns);
 
+// Names sites from the perf map or jitdump file, as far as the runtime has written it.
+void st_sites_name_from_files(st_process *process, bool ended);
+
 void st_sites_end_segment(st_process *process);
 void st_sites_deinit(st_process *process);
