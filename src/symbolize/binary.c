@@ -8,18 +8,18 @@
 
 #include "core/macros.h"
 #include "symbolize/demangle.h"
+#include "symbolize/dwarf_reader.h"
 #include "symbolize/extents.h"
 #include "symbolize/go_table.h"
 #include "symbolize/kernel.h"
 #include "symbolize/plt.h"
-#include "symbolize/source.h"
 
 typedef struct st_binary_tables {
   st_pool strings;
   st_symbols own;     // .symtab or MiniDebugInfo
   st_symbols dynamic; // .dynsym
   bool has_own;
-  st_source source;
+  st_dwarf_reader reader;
   st_kernel_symbols kernel;
   st_go_table go;
   bool opened;
@@ -47,7 +47,7 @@ static void open_tables(st_binary *binary, tables *known) {
   const st_elf *debug = separate->file ? separate : image;
   st_dwarf_file *dwarf =
       st_dwarf_present(debug) ? st_dwarf_file_create(debug, &binary->debug.shared) : NULL;
-  st_source_init(&known->source, dwarf, image, best_symbols(known), &known->strings);
+  st_dwarf_reader_init(&known->reader, dwarf, image, best_symbols(known), &known->strings);
   st_elf_deinit(&embedded);
 }
 
@@ -72,7 +72,7 @@ st_binary *st_binary_of_file(st_files *files, const char *path) {
 void st_binary_destroy(st_binary *binary) {
   tables *known = binary->tables;
   if (known) {
-    st_source_deinit(&known->source);
+    st_dwarf_reader_deinit(&known->reader);
     st_symbols_deinit(&known->own);
     st_symbols_deinit(&known->dynamic);
     st_kernel_symbols_deinit(&known->kernel);
@@ -135,7 +135,7 @@ static void find_places(st_binary *binary, tables *known, uint64_t address) {
   known->opened = true;
   const Elf64_Shdr *stubs = st_plt_section(&binary->image, address);
   if (!stubs)
-    st_source_find(&known->source, address, places);
+    st_dwarf_reader_find(&known->reader, address, places);
   if (!places->count)
     places->items[places->count++] = (st_place){0};
   stacktick_function *outermost = &places->items[places->count - 1].function;

@@ -6,7 +6,7 @@
 #include "symbolize/places.h"
 #include "symbolize/symbols.h"
 
-typedef struct st_source {
+typedef struct st_dwarf_reader {
   st_dwarf_file *file; // NULL if there is no DWARF
   const st_elf *image;
   st_symbols *symbols;
@@ -17,24 +17,25 @@ typedef struct st_source {
   ST_VECTOR(st_unit *) units;
   st_map unit_by_root, path_by_spelling, function_by_entry;
   ST_VECTOR(stacktick_function) functions;
-} st_source;
+} st_dwarf_reader;
 
 // Takes over `file`, which may be NULL, and borrows the rest. `image` is the one with the code.
-void st_source_init(st_source *source, st_dwarf_file *file, const st_elf *image,
-                    st_symbols *symbols, st_pool *strings);
-void st_source_deinit(st_source *source);
+void st_dwarf_reader_init(st_dwarf_reader *reader, st_dwarf_file *file, const st_elf *image,
+                          st_symbols *symbols, st_pool *strings);
+void st_dwarf_reader_deinit(st_dwarf_reader *reader);
 
 // Fills the empty `places`, innermost first, or leaves it empty. Where only the line is known, the
 // function's name is NULL. No module is set.
-void st_source_find(st_source *source, uint64_t address, st_places *places);
+void st_dwarf_reader_find(st_dwarf_reader *reader, uint64_t address, st_places *places);
 
 // For the parts of this reader:
 
 // The unit that holds `die`, or NULL if memory runs out.
-st_unit *st_source_unit(st_source *source, Dwarf_Die *die);
+st_unit *st_dwarf_reader_unit(st_dwarf_reader *reader, Dwarf_Die *die);
 
 // The path, or NULL, for a file number in `die`, to which `unit`'s code led.
-const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, uint64_t number);
+const char *st_dwarf_reader_path(st_dwarf_reader *reader, st_unit *unit, Dwarf_Die *die,
+                                 uint64_t number);
 
 // The function of which `die`, in `unit`, is a body or an inlined call.
-stacktick_function st_source_function(st_source *source, st_unit *unit, Dwarf_Die *die);
+stacktick_function st_dwarf_reader_function(st_dwarf_reader *reader, st_unit *unit, Dwarf_Die *die);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "symbolize/source.h"
+#include "symbolize/dwarf_reader.h"
 
 // Drops `.` and `..` steps.
 static void tidy_path(char *path) {
@@ -27,10 +27,10 @@ static void tidy_path(char *path) {
   *out = '\0';
 }
 
-static const char *keep_tidy(st_source *source, char *path) {
-  st_pool *strings = source->strings;
+static const char *keep_tidy(st_dwarf_reader *reader, char *path) {
+  st_pool *strings = reader->strings;
   uint32_t spelling = st_pool_intern(strings, path, strlen(path));
-  uint32_t index = st_map_get(&source->path_by_spelling, spelling);
+  uint32_t index = st_map_get(&reader->path_by_spelling, spelling);
   if (index != ST_ABSENT)
     return strings->list.items[index].bytes;
   // Only the file system knows where `..` leads from a symbolic link.
@@ -40,7 +40,7 @@ static const char *keep_tidy(st_source *source, char *path) {
   tidy_path(path);
   if (spelling == ST_ABSENT || (index = st_pool_intern(strings, path, strlen(path))) == ST_ABSENT)
     return NULL;
-  st_map_set(&source->path_by_spelling, spelling, index);
+  st_map_set(&reader->path_by_spelling, spelling, index);
   return strings->list.items[index].bytes;
 }
 
@@ -50,9 +50,10 @@ static void append_step(char path[PATH_MAX], const char *step) {
     snprintf(path + length, PATH_MAX - length, "%s%s", length ? "/" : "", step);
 }
 
-const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, uint64_t number) {
-  st_unit *owner = die->cu == unit->root.cu ? unit : st_source_unit(source, die);
-  st_line_table *table = owner ? st_unit_lines(owner, source->file, source->image) : NULL;
+const char *st_dwarf_reader_path(st_dwarf_reader *reader, st_unit *unit, Dwarf_Die *die,
+                                 uint64_t number) {
+  st_unit *owner = die->cu == unit->root.cu ? unit : st_dwarf_reader_unit(reader, die);
+  st_line_table *table = owner ? st_unit_lines(owner, reader->file, reader->image) : NULL;
   if (!table || number >= table->files.count)
     return NULL;
   st_line_file *file = &table->files.items[number];
@@ -63,11 +64,11 @@ const char *st_source_path(st_source *source, st_unit *unit, Dwarf_Die *die, uin
   const st_line_file *folders = table->folders.items;
   char path[PATH_MAX] = "";
   const char *base = table->folders.count ? folders[0].name : NULL;
-  if (!base && !(base = st_dwarf_file_string(source->file, &owner->skeleton, DW_AT_comp_dir)))
-    base = st_dwarf_file_string(source->file, &unit->skeleton, DW_AT_comp_dir);
+  if (!base && !(base = st_dwarf_file_string(reader->file, &owner->skeleton, DW_AT_comp_dir)))
+    base = st_dwarf_file_string(reader->file, &unit->skeleton, DW_AT_comp_dir);
   append_step(path, base);
   if (file->folder && file->folder < table->folders.count)
     append_step(path, folders[file->folder].name);
   append_step(path, file->name);
-  return file->path = keep_tidy(source, path);
+  return file->path = keep_tidy(reader, path);
 }

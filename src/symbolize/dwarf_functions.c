@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "symbolize/demangle.h"
-#include "symbolize/source.h"
+#include "symbolize/dwarf_reader.h"
 
 enum { MOST_HOPS = 16, MOST_SCOPES = 32, MOST_NAME_BYTES = 4096 };
 
@@ -57,29 +57,29 @@ static const char *unnamed_scope(Dwarf_Die *die, const char *member) {
   return member && strncmp(member, "operator()", 10) == 0 ? "{lambda}" : "{unnamed type}";
 }
 
-static const char *qualified_name(st_source *source, declaration *found, const char *member,
+static const char *qualified_name(st_dwarf_reader *reader, declaration *found, const char *member,
                                   int depth) {
   if (found->linkage_name && st_is_mangled(found->linkage_name))
-    return st_demangle(source->strings, found->linkage_name);
+    return st_demangle(reader->strings, found->linkage_name);
   const char *own = found->name;
   if (!own && member)
     own = unnamed_scope(&found->first, member);
   if (!own || !*own)
     return NULL;
-  st_unit *unit = depth < MOST_SCOPES ? st_source_unit(source, &found->first) : NULL;
+  st_unit *unit = depth < MOST_SCOPES ? st_dwarf_reader_unit(reader, &found->first) : NULL;
   if (unit && dwarf_srclang(&unit->root) == DW_LANG_Go)
-    return st_pool_string(source->strings, own);
+    return st_pool_string(reader->strings, own);
   Dwarf_Die scope;
   const char *outer = NULL;
   if (unit && st_unit_parent(unit, &found->first, &scope)) {
-    declaration parent = read_declaration(source->file, scope);
-    outer = qualified_name(source, &parent, own, depth + 1);
+    declaration parent = read_declaration(reader->file, scope);
+    outer = qualified_name(reader, &parent, own, depth + 1);
   }
-  if (!(own = st_simplify_name(source->strings, own)) || !outer)
+  if (!(own = st_simplify_name(reader->strings, own)) || !outer)
     return own;
   char name[MOST_NAME_BYTES];
   snprintf(name, sizeof name, "%s::%s", outer, own);
-  return st_pool_string(source->strings, name);
+  return st_pool_string(reader->strings, name);
 }
 
 static void list_copies(st_dwarf_file *file, st_unit *unit) {
@@ -93,43 +93,44 @@ static void list_copies(st_dwarf_file *file, st_unit *unit) {
 
 // A symbol can name a function better than DWARF does: by the public alias of an inner name, or
 // with the scopes that the barest debug data leaves out.
-static const char *better_symbol(st_source *source, st_unit *unit, const void *origin,
+static const char *better_symbol(st_dwarf_reader *reader, st_unit *unit, const void *origin,
                                  const declaration *found, const char *name) {
   if (strstr(name, "::") || (found->linkage_name && st_is_mangled(found->linkage_name)))
     return NULL;
   if (!unit->first_copy.count)
-    list_copies(source->file, unit);
+    list_copies(reader->file, unit);
   for (uint32_t i = st_map_get(&unit->first_copy, (uintptr_t)origin); i != ST_ABSENT;
        i = unit->bodies.items[i].next_copy) {
     const st_body *body = &unit->bodies.items[i];
     st_symbol symbol;
-    if (!st_symbols_find(source->symbols, body->entry, false, &symbol) ||
+    if (!st_symbols_find(reader->symbols, body->entry, false, &symbol) ||
         symbol.start != body->entry)
       continue;
     if (st_is_mangled(symbol.name) ? !found->line
                                    : symbol.exported && (*name == '_' || !found->external))
-      return st_demangle(source->strings, symbol.name);
+      return st_demangle(reader->strings, symbol.name);
   }
   return NULL;
 }
 
-stacktick_function st_source_function(st_source *source, st_unit *unit, Dwarf_Die *die) {
-  Dwarf_Die origin = origin_of(source->file, *die);
-  uint32_t index = st_map_get(&source->function_by_entry, (uintptr_t)origin.addr);
+stacktick_function st_dwarf_reader_function(st_dwarf_reader *reader, st_unit *unit,
+                                            Dwarf_Die *die) {
+  Dwarf_Die origin = origin_of(reader->file, *die);
+  uint32_t index = st_map_get(&reader->function_by_entry, (uintptr_t)origin.addr);
   if (index != ST_ABSENT)
-    return source->functions.items[index];
+    return reader->functions.items[index];
 
-  declaration found = read_declaration(source->file, origin);
+  declaration found = read_declaration(reader->file, origin);
   stacktick_function function = {
-      .name = qualified_name(source, &found, NULL, 0), .line = found.line, .column = found.column};
+      .name = qualified_name(reader, &found, NULL, 0), .line = found.line, .column = found.column};
   const char *better =
-      function.name ? better_symbol(source, unit, origin.addr, &found, function.name) : NULL;
+      function.name ? better_symbol(reader, unit, origin.addr, &found, function.name) : NULL;
   if (better)
     function.name = better;
   if (found.with_file.addr)
-    function.file = st_source_path(source, unit, &found.with_file,
-                                   st_dwarf_number(&found.with_file, DW_AT_decl_file));
-  if (ST_PUSH(&source->functions, function))
-    st_map_set(&source->function_by_entry, (uintptr_t)origin.addr, source->functions.count - 1);
+    function.file = st_dwarf_reader_path(reader, unit, &found.with_file,
+                                         st_dwarf_number(&found.with_file, DW_AT_decl_file));
+  if (ST_PUSH(&reader->functions, function))
+    st_map_set(&reader->function_by_entry, (uintptr_t)origin.addr, reader->functions.count - 1);
   return function;
 }
