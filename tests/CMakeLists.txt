@@ -35,3 +35,6 @@ foreach(name make_profile naming)
   target_link_libraries(${name} PRIVATE st_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endforeach()
+
+target_link_options(profile_memory_test PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray)

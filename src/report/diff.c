@@ -92,7 +92,7 @@ static int by_importance(const void *left, const void *right, void *functions) {
     return classes[1] - classes[0];
   if (sizes[0] != sizes[1])
     return sizes[0] < sizes[1] ? 1 : -1;
-  return (changes[0] < changes[1]) - (changes[0] > changes[1]);
+  return (changes[0] > changes[1]) - (changes[0] < changes[1]);
 }
 
 static void compare(st_diff *diff, st_self_and_total *const sums[ST_SIDES], yardstick *rule) {

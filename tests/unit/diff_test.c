@@ -1,0 +1,105 @@
+#include "report/diff.h"
+
+#include <string.h>
+
+#include "support/sketch.h"
+#include "support/test.h"
+
+// Lists the significant functions in their order, each followed by a space.
+static void list_flagged(const char *before, const char *after, char flagged[static 1024]) {
+  stacktick_profile *profiles[] = {sketch(before), sketch(after)};
+  st_diff diff;
+  assert_int_equal(
+      st_diff_init(&diff, (const stacktick_profile *const *)profiles, ST_USUAL_DRIFT, NULL),
+      STACKTICK_OK);
+  *flagged = '\0';
+  for (size_t i = 0; i < diff.significant_count; i++) {
+    const st_match *match = diff.functions[diff.order[i]].match;
+    flagged += sprintf(flagged, "%s%s%s ", match->name, *match->where ? "@" : "", match->where);
+  }
+  st_diff_deinit(&diff);
+  stacktick_profile_destroy(profiles[0]);
+  stacktick_profile_destroy(profiles[1]);
+}
+
+static void assert_flags(const char *before, const char *after, const char *expected) {
+  char flagged[1024];
+  list_flagged(before, after, flagged);
+  assert_string_equal(flagged, expected);
+}
+
+TEST(a_quarter_slower_is_flagged_and_drift_is_not) {
+  const char *before = "main;a x600\nmain;b x1400";
+  assert_flags(before, "main;a x750\nmain;b x1400", "a ");
+  assert_flags(before, "main;a x450\nmain;b x1400", "a ");
+  assert_flags(before, "main;a x660\nmain;b x1540", "");
+  assert_flags("main;a x12\nmain;b x28", "main;a x18\nmain;b x28", "");
+}
+
+TEST(time_counts_and_not_only_shares) {
+  assert_flags("main;a x300\nmain;b x600", "main;a x600\nmain;b x1200", "b a main ");
+}
+
+TEST(a_slower_caller_of_a_shared_helper_is_flagged) {
+  assert_flags("a;spin x600\nb;spin x1400", "a;spin x750\nb;spin x1400", "a ");
+}
+
+// Draws the samples of one run over many functions, with the same chances each time.
+static void draw_run(uint64_t *seed, char *lines) {
+  enum { FUNCTIONS = 40 };
+  unsigned counts[FUNCTIONS] = {0};
+  for (size_t i = 0; i < 800; i++)
+    counts[random_below(seed, FUNCTIONS)]++;
+  for (size_t i = 0; i < FUNCTIONS; i++)
+    lines += sprintf(lines, "main;f%zu x%u\n", i, counts[i]);
+}
+
+TEST(noise_rarely_flags_any_of_many_functions) {
+  uint64_t seed = 1;
+  size_t alarms = 0;
+  for (size_t round = 0; round < 300; round++) {
+    char before[1024], after[1024], flagged[1024];
+    draw_run(&seed, before);
+    draw_run(&seed, after);
+    list_flagged(before, after, flagged);
+    alarms += *flagged != '\0';
+  }
+  assert_in_range(alarms, 0, 3);
+}
+
+TEST(functions_match_across_rebuilds) {
+  assert_flags("f@old/a.c#old:10 x500\ng.constprop.0 x500\nA$$Lambda$7/0x0008.run x500",
+               "f@new/b.c#new:90 x500\ng.isra.1 x500\nA$$Lambda$9/0x0010.run x500", "");
+  assert_flags("init@old/a.c x500\ninit@old/b.c x500", "init@new/a.c x500\ninit@new/b.c x900",
+               "init@b.c ");
+  assert_flags("f x500\nf.coldest x500", "f x1000", "f f.coldest ");
+}
+
+TEST(unnamed_code_matches_by_address_only_within_a_build) {
+  const char *before = "m+0x10#m x500\nm+0x20#m x500";
+  assert_flags(before, "m+0x10#m x500\nm+0x20#m x900", "m+0x20 ");
+  assert_flags(before, "m+0x18#m x500\nm+0x28#m x500", "");
+  assert_flags(before, "m+0x18#m x500\nm+0x28#m x900", "m (unnamed code) ");
+}
+
+TEST(wall_time_is_not_compared_with_cpu_time) {
+  stacktick_profile *profiles[] = {sketch("a"), sketch("a wait0")};
+  st_diff diff;
+  assert_int_equal(st_diff_init(&diff, (const stacktick_profile *const *)profiles, 0, NULL),
+                   STACKTICK_INVALID);
+  st_diff_deinit(&diff);
+  stacktick_profile_destroy(profiles[0]);
+  stacktick_profile_destroy(profiles[1]);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_quarter_slower_is_flagged_and_drift_is_not),
+      cmocka_unit_test(time_counts_and_not_only_shares),
+      cmocka_unit_test(a_slower_caller_of_a_shared_helper_is_flagged),
+      cmocka_unit_test(noise_rarely_flags_any_of_many_functions),
+      cmocka_unit_test(functions_match_across_rebuilds),
+      cmocka_unit_test(unnamed_code_matches_by_address_only_within_a_build),
+      cmocka_unit_test(wall_time_is_not_compared_with_cpu_time)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
