@@ -1,20 +1,20 @@
 /** @type {Record<string, [hue: number, chroma: number]>} */
 const TONES = {
-  Native: [245, 0.07],
-  Kernel: [15, 0.09],
-  Other: [60, 0.09],
+  native: [245, 0.07],
+  kernel: [15, 0.09],
+  other: [60, 0.09],
   JavaScript: [95, 0.12],
   WebAssembly: [275, 0.1],
   Java: [150, 0.11],
   Dart: [195, 0.1],
   Python: [130, 0.12],
   Lua: [175, 0.1],
-  "Garbage collection": [48, 0.14],
-  Compilation: [315, 0.1],
-  Waiting: [250, 0.008],
-  Slower: [25, 0.15],
-  Faster: [245, 0.13],
-  Unchanged: [0, 0],
+  "collecting garbage": [48, 0.14],
+  compiling: [315, 0.1],
+  waiting: [250, 0.008],
+  slower: [25, 0.15],
+  faster: [245, 0.13],
+  unchanged: [0, 0],
 };
 
 export const DARK_SCHEME = matchMedia("(prefers-color-scheme: dark)");
@@ -27,7 +27,7 @@ export const DARK_SCHEME = matchMedia("(prefers-color-scheme: dark)");
  * @param {boolean} [options.solid] For marks that carry no text, and so can stand out more.
  */
 export function colorOf(tone, { seed = 0, strength = 1, solid = false } = {}) {
-  const [hue, chroma] = TONES[tone] ?? TONES.Other;
+  const [hue, chroma] = TONES[tone] ?? TONES.other;
   const shade = ((seed * 0.618) % 1) * 0.05 + strength * 0.07;
   const lightness = solid ? 0.7 : DARK_SCHEME.matches ? 0.33 + shade : 0.92 - shade;
   return `oklch(${lightness} ${chroma * strength * (solid ? 1.25 : 1)} ${hue})`;

@@ -21,17 +21,17 @@ function changeColor(boxes, box) {
   const after = box.width - before;
   const change = Math.abs(after - before);
   if (change <= NOISE_DEVIATIONS * Math.sqrt(box.width * boxes.profile.data.interval)) {
-    return colorOf("Unchanged", { strength: 0.3 });
+    return colorOf("unchanged", { strength: 0.3 });
   }
   const strength = Math.min(1, 0.1 + (2 * change) / Math.max(before, after));
-  return colorOf(after > before ? "Slower" : "Faster", { strength });
+  return colorOf(after > before ? "slower" : "faster", { strength });
 }
 
 /** @type {(boxes: Boxes, box: Box) => string} */
 export function boxColor(boxes, box) {
   const { data } = boxes.profile;
   if (data.comparison) return changeColor(boxes, box);
-  if (!box.parent) return colorOf("Unchanged", { strength: 0.3 });
+  if (!box.parent) return colorOf("unchanged", { strength: 0.3 });
   const state = boxes.selection.states.findIndex(
     (weights) => boxes.weigh(box, weights) >= STATE_SHARE * box.width,
   );

@@ -102,7 +102,7 @@ class Page {
     const { categories, comparison, functions } = this.profile.data;
     const used = new Set(functions.map(({ category }) => category));
     const tones = comparison
-      ? ["Slower", "Faster"]
+      ? ["slower", "faster"]
       : categories.filter((_, i) => used.has(i) || this.profile.data.samples.category.includes(i));
     const keys = tones.map((tone) =>
       element("span", {}, dot(colorOf(tone, { solid: true })), tone),

@@ -1,19 +1,15 @@
 #include "export/category.h"
 
-const char *const st_category_names[ST_CATEGORY_COUNT] = {
-    [STACKTICK_LANGUAGE_NATIVE] = "Native",
-    [STACKTICK_LANGUAGE_KERNEL] = "Kernel",
-    [STACKTICK_LANGUAGE_OTHER] = "Other",
-    [STACKTICK_LANGUAGE_JAVASCRIPT] = "JavaScript",
-    [STACKTICK_LANGUAGE_WEBASSEMBLY] = "WebAssembly",
-    [STACKTICK_LANGUAGE_JAVA] = "Java",
-    [STACKTICK_LANGUAGE_DART] = "Dart",
-    [STACKTICK_LANGUAGE_PYTHON] = "Python",
-    [STACKTICK_LANGUAGE_LUA] = "Lua",
-    [ST_CATEGORY_COLLECTING] = "Garbage collection",
-    [ST_CATEGORY_COMPILING] = "Compilation",
-    [ST_CATEGORY_WAITING] = "Waiting",
-};
+#include "profile/names.h"
+
+const char *st_category_name(unsigned category) {
+  if (category < STACKTICK_LANGUAGE_COUNT)
+    return st_language_names[category];
+  if (category == ST_CATEGORY_WAITING)
+    return "waiting";
+  return st_state_names[category == ST_CATEGORY_COLLECTING ? STACKTICK_STATE_COLLECTING
+                                                           : STACKTICK_STATE_COMPILING];
+}
 
 unsigned st_category_of(const stacktick_profile *profile, const stacktick_sample *sample) {
   if (sample->flags & STACKTICK_SAMPLE_WAITING)

@@ -12,7 +12,7 @@ enum {
   ST_CATEGORY_COUNT
 };
 
-extern const char *const st_category_names[ST_CATEGORY_COUNT];
+const char *st_category_name(unsigned category);
 
 // The category of a sample's innermost frame.
 unsigned st_category_of(const stacktick_profile *profile, const stacktick_sample *sample);

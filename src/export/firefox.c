@@ -5,6 +5,7 @@
 #include "export/export.h"
 #include "export/firefox_tables.h"
 #include "export/ticks.h"
+#include "profile/names.h"
 
 #include <string.h>
 
@@ -36,12 +37,11 @@ typedef struct writer {
 
 static double milliseconds(uint64_t ns) { return (double)ns / ST_MILLISECOND; }
 
-// In the order of stacktick_tier.
 static void put_category(st_output *out, size_t category) {
-  st_json(out,
-          "{'name':%s,'color':%s,'subcategories':['Other','Interpreted','Baseline','Optimized',"
-          "'Stub']}",
-          st_category_names[category], COLORS[category]);
+  st_json(out, "{'name':%s,'color':%s,'subcategories':", st_category_name(category),
+          COLORS[category]);
+  ST_JSON_ARRAY(out, i, STACKTICK_TIER_COUNT, st_json(out, "%s", i ? st_tier_names[i] : "other"));
+  st_put_char(out, '}');
 }
 
 static void put_meta(writer *w) {

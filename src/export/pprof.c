@@ -169,7 +169,7 @@ static void put_row(writer *w, const row *key, amount sum) {
   w->ids.count = 0;
   for (uint32_t stack = key->stack; stack != STACKTICK_NO_INDEX; stack = w->frames[stack].caller)
     w->failed |= !ST_PUSH(&w->ids, w->frames[stack].id);
-  StPprof__Label labels[] = {label(w, "category", st_category_names[key->category], 0),
+  StPprof__Label labels[] = {label(w, "category", st_category_name(key->category), 0),
                              label(w, "thread", thread->name, 0), label(w, "tid", "", thread->id),
                              label(w, "process", process->name, 0),
                              label(w, "pid", "", process->pid)};

@@ -120,7 +120,7 @@ class MadeUp(Readers):
         milliseconds = self.assert_firefox_shares(ask, [1], filters=("--thread", "worker 1")).total()
         self.assertAlmostEqual(milliseconds / 1000, self.stacks("--thread", "worker 1").seconds(), delta=0.02)
         samples = json.dumps(ask("thread", "samples", "--thread", "t-0"))
-        for word in ("worker 0", "JavaScript", "Interpreted", "Native", "Kernel", "Garbage collection"):
+        for word in ("worker 0", "JavaScript", "interpreted", "native", "kernel", "collecting garbage"):
             self.assertIn(word, samples)
 
     def test_firefox_reads_the_formats_of_devtools(self):
