@@ -23,13 +23,15 @@ export interface SourceFile {
   name: string;
   /** Only those of sampled functions, by number. */
   lines: Record<number, string>;
-  /** Why there are none. */
+  /** What to say of the file after its name, such as "was not found". */
   problem: string;
 }
 
 export interface Thread {
   name: string;
-  detail: string;
+  id: number;
+  process: string;
+  pid: number;
   /** In a comparison, whether it belongs to the first profile. */
   before: boolean;
 }

@@ -7,6 +7,7 @@ import { baseName, placeText, weightText } from "./format.js";
 /** @typedef {{ self: number, total: number }} LineWeight */
 
 const MOST_RELATIVES = 50;
+const LONG_FUNCTION = 200;
 
 /** @type {(profile: Profile, selection: Selection, func: number) => Map<number, Map<number, LineWeight>>} */
 function weighLines(profile, selection, func) {
@@ -32,6 +33,24 @@ function weighLines(profile, selection, func) {
   return byFile;
 }
 
+/**
+ * In order, with 0 last. Of a long function, only what is near the sampled lines.
+ * @param {number[]} sampled
+ * @param {[number, number]} extent
+ */
+function linesToShow(sampled, [first, last]) {
+  const numbers = new Set(sampled);
+  for (let line = first; line && line <= last; line++) {
+    if (
+      last - first < LONG_FUNCTION ||
+      line === first ||
+      sampled.some((one) => Math.abs(one - line) < 2)
+    )
+      numbers.add(line);
+  }
+  return [...numbers].sort((a, b) => (a || Infinity) - (b || Infinity));
+}
+
 /** @param {string} text */
 function noteRow(text) {
   return element("tr", {}, element("td", { colSpan: 4, className: "note" }, text));
@@ -47,12 +66,10 @@ function sourceRows(profile, selection, func) {
     const own = file === data.functions[func].file;
     if (!name) rows.push(noteRow("The profile has no source lines for this function."));
     if (!name) continue;
-    if (problem || !own) rows.push(noteRow(problem || baseName(name)));
+    if (problem || !own) rows.push(noteRow(`${baseName(name)} ${problem}`));
 
-    const numbers = new Set(weights.keys());
-    const [first, last] = data.extents[func];
-    for (let line = first; own && line && line <= last; line++) numbers.add(line);
-    for (const line of [...numbers].sort((a, b) => (a || Infinity) - (b || Infinity))) {
+    const numbers = linesToShow([...weights.keys()], own ? data.extents[func] : [0, 0]);
+    for (const line of numbers) {
       const { self = 0, total = 0 } = weights.get(line) ?? {};
       const cells = [self, total].map((one) =>
         barCell(one ? weightText(data, one) : "", one / whole),

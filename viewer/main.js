@@ -20,7 +20,7 @@ class Page {
   constructor(data) {
     document.title = `${data.title} · stacktick`;
     byId("title", HTMLElement).textContent = byId("title", HTMLElement).title = data.title;
-    byId("summary", HTMLElement).textContent = data.summary;
+    byId("summary", HTMLElement).textContent = data.summary.replace(/\n +(?=\d)/g, " · ");
     document.body.classList.toggle("comparison", data.comparison);
 
     this.names = data.functions.map(({ name }) => name.toLowerCase());

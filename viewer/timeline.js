@@ -52,15 +52,15 @@ export class Timeline {
     if (busy.length > MOST_TRACKS) groups.push(busy.slice(MOST_TRACKS));
 
     return groups.map((threads) => {
-      const { name, detail } =
-        threads.length > 1
-          ? { name: `${threads.length} more`, detail: "" }
-          : data.threads[threads[0]];
+      const { name, id, process, pid } = data.threads[threads[0]];
+      const label = threads.length > 1 ? `${threads.length} more` : name || `thread ${id}`;
+      const title =
+        threads.length > 1 || !id ? label : `${label}: thread ${id} of ${process}, pid ${pid}`;
       const weight = threads.reduce((sum, thread) => sum + weights[thread], 0);
       const button = element(
         "button",
-        { title: `${name} ${detail}`, ariaPressed: "false", onclick: () => this.toggle(threads) },
-        element("span", {}, name),
+        { title, ariaPressed: "false", onclick: () => this.toggle(threads) },
+        element("span", {}, label),
         element("small", {}, weightText(data, weight)),
       );
       return { threads, button, canvas: element("canvas", {}) };

@@ -18,6 +18,7 @@ st_command_function st_info_command;
 st_command_function st_record_command;
 st_command_function st_report_command;
 st_command_function st_source_command;
+st_command_function st_view_command;
 st_command_function st_diff_command;
 
 // The command that is running, or NULL.

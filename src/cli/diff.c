@@ -3,7 +3,6 @@
 #include "cli/reading.h"
 #include "core/macros.h"
 #include "export/output.h"
-#include "report/summary.h"
 
 static const char help[] =
     "Usage: stacktick diff BEFORE AFTER [OPTION...] [FILTER...]\n"
@@ -64,15 +63,10 @@ static void write_json(const st_diff *diff) {
 
 static int print(const st_reading readings[ST_SIDES], const st_diff *diff, size_t limit) {
   st_printer printer = st_cli_printer(stdout);
-  for (int side = 0; side < ST_SIDES; side++) {
-    st_trust trust;
-    if (!st_profile_trust(readings[side].whole, &trust))
-      return st_cli_error("out of memory");
-    st_print(&printer, ST_BOLD, side == ST_BEFORE ? "Before: " : "After: ");
-    st_print_summary(&printer, &trust, readings[side].paths[0]);
-  }
-  st_print_diff(&printer, diff, limit);
-  return 0;
+  int status = st_reading_print_comparison_heading(readings, &printer);
+  if (!status)
+    st_print_diff(&printer, diff, limit);
+  return status;
 }
 
 static int check_threshold(const st_diff *diff, double threshold) {

@@ -10,7 +10,9 @@ static const char usage[] =
     "\n"
     "  -o, --output OUT      the file to write; - is standard output\n"
     "  -f, --format NAME     needed unless the end of OUT's name implies it\n"
-    "  --fold-dispatch       leave out an interpreter's own frames, as report does\n"
+    "  --keep-dispatch       keep an interpreter's own frames between managed ones\n"
+    "  --fold-dispatch       leave them out, as report does. That is the default but\n"
+    "                        for folded and stacktick\n"
     "  -I, --source-dir DIR  where else to find sources, for source-report\n"
     "\n"
     "Formats:\n";
@@ -52,14 +54,16 @@ static int write_profile(const st_reading *reading, const st_export_format *form
 }
 
 int st_export_command(int argc, char **argv) {
-  enum { FOLD_DISPATCH = ST_OPTION_OWN };
+  enum { FOLD_DISPATCH = ST_OPTION_OWN, KEEP_DISPATCH };
   static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                           {"format", required_argument, NULL, 'f'},
                                           {"fold-dispatch", no_argument, NULL, FOLD_DISPATCH},
+                                          {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
                                           {"source-dir", required_argument, NULL, 'I'},
                                           ST_READING_OPTIONS};
   st_reading reading = {0};
   const char *path = NULL, *name = NULL;
+  int dispatch = 0;
   for (int option; (option = st_cli_next_option(argc, argv, ":ho:f:I:", options)) != -1;) {
     if (option == 'h')
       return help();
@@ -67,8 +71,8 @@ int st_export_command(int argc, char **argv) {
       path = optarg;
     else if (option == 'f')
       name = optarg;
-    else if (option == FOLD_DISPATCH)
-      reading.filter.fold_dispatch = true;
+    else if (option == FOLD_DISPATCH || option == KEEP_DISPATCH)
+      dispatch = option;
     else
       st_reading_option(&reading, option);
   }
@@ -82,7 +86,7 @@ int st_export_command(int argc, char **argv) {
                               format_names());
   if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return st_cli_usage_error("%s is a binary format: write it to a file or a pipe", format->name);
-  reading.filter.fold_dispatch |= format->folds_dispatch;
+  reading.filter.fold_dispatch = dispatch ? dispatch == FOLD_DISPATCH : format->folds_dispatch;
   int status = st_reading_open(&reading, argv + optind, (size_t)(argc - optind));
   if (!status)
     status = write_profile(&reading, format, path);

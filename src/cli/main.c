@@ -10,6 +10,7 @@ static const struct command {
     {"record", "sample a program, with all its threads and children", st_record_command},
     {"report", "show time by function, and the call tree", st_report_command},
     {"source", "show time by line, beside the source", st_source_command},
+    {"view", "write a page with a flame graph, and open it", st_view_command},
     {"diff", "compare two profiles", st_diff_command},
     {"export", "write a profile for another tool", st_export_command},
     {"info", "say what was recorded, and how far to trust it", st_info_command},

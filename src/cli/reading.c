@@ -146,6 +146,17 @@ int st_reading_print_heading(const st_reading *reading, st_printer *printer) {
   return 0;
 }
 
+int st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer) {
+  for (int side = 0; side < 2; side++) {
+    st_trust trust;
+    if (!st_profile_trust(readings[side].whole, &trust))
+      return st_cli_error("out of memory");
+    st_print(printer, ST_BOLD, side ? "After: " : "Before: ");
+    st_print_summary(printer, &trust, readings[side].paths[0]);
+  }
+  return 0;
+}
+
 static const char *volatile unfinished_path;
 
 static void remove_unfinished(int signal_number) {

@@ -77,6 +77,7 @@ void st_reading_warn(const st_reading *reading);
 
 // Prints the command, the summary, and what the filter left. Returns 0 or an exit status.
 int st_reading_print_heading(const st_reading *reading, st_printer *printer);
+int st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer);
 
 // These return 0, or an exit status after reporting why not. An input is refused as the output, and
 // an interrupt leaves nothing behind.

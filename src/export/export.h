@@ -19,7 +19,7 @@ typedef struct st_export_format {
   const char *description; // a few words for --help
   st_export_function *write;
   bool binary;         // is never written to a terminal
-  bool folds_dispatch; // gets the profile without interpreters' own frames
+  bool folds_dispatch; // by default, gets the profile without interpreters' own frames
 } st_export_format;
 
 // Ends with a row whose name is NULL.

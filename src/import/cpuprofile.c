@@ -2,6 +2,7 @@
 #include "base/failure.h"
 #include "base/map.h"
 #include "core/macros.h"
+#include "format/source_file.h"
 #include "import/cpuprofile_json.h"
 #include "import/import.h"
 
@@ -79,22 +80,6 @@ static stacktick_error link_nodes(reader *r) {
   return STACKTICK_OK;
 }
 
-static const char *path_of(const char *url, char *path, size_t size) {
-  if (strncmp(url, "file:///", 8) != 0 || strlen(url) >= size)
-    return url;
-  char *end = path;
-  for (url += strlen("file://"); *url; url++) {
-    if (*url == '%' && isxdigit((unsigned char)url[1]) && isxdigit((unsigned char)url[2])) {
-      *end++ = (char)strtol((char[]){url[1], url[2], 0}, NULL, 16);
-      url += 2;
-    } else {
-      *end++ = *url;
-    }
-  }
-  *end = '\0';
-  return path;
-}
-
 static uint32_t count_from_one(int64_t number, bool from_zero) {
   return number >= 0 && number < INT32_MAX ? number + from_zero : 0;
 }
@@ -110,7 +95,7 @@ static void place_node(reader *r, uint32_t index) {
   char path[PATH_MAX];
   stacktick_function function = {name,
                                  NULL,
-                                 path_of(url, path, sizeof path),
+                                 st_source_file_path(url, path) ? path : url,
                                  count_from_one(node->line, from_zero),
                                  count_from_one(node->column, from_zero),
                                  strncmp(url, "wasm:", 5) == 0 ? STACKTICK_LANGUAGE_WEBASSEMBLY
