@@ -162,11 +162,18 @@ export class FlameGraph {
   }
 }
 
-/** @type {(context: CanvasRenderingContext2D, name: string, room: number) => string} */
+/**
+ * Shortens a name, first by its qualifiers and then from its end.
+ * @type {(context: CanvasRenderingContext2D, name: string, room: number) => string}
+ */
 function fitted(context, name, room) {
-  let text = name.slice(0, room / 2);
-  for (let width; text.length > 1 && (width = context.measureText(text).width) > room;) {
-    text = `${text.slice(0, Math.min((text.length * room) / width, text.length - 2))}…`;
-  }
-  return text;
+  /** @param {string} text */
+  const fits = (text) => text.length < room / 2 && context.measureText(text).width <= room;
+  const qualifier = /^[\w$]+(::|\.)(?=[A-Za-z_$~<{])(?![^ ]*\+0x)/;
+  let text = name;
+  while (!fits(text) && qualifier.test(text)) text = text.replace(qualifier, "");
+  if (fits(text)) return text;
+  text = text.slice(0, room / 5);
+  while (text && !fits(`${text}…`)) text = text.slice(0, -1);
+  return text.length > 1 ? `${text}…` : "";
 }

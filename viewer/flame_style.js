@@ -29,14 +29,15 @@ function changeColor(boxes, box) {
 
 /** @type {(boxes: Boxes, box: Box) => string} */
 export function boxColor(boxes, box) {
-  const { data } = boxes.profile;
+  const { data, location } = boxes.profile;
   if (data.comparison) return changeColor(boxes, box);
   if (!box.parent) return colorOf("unchanged", { strength: 0.3 });
   const state = boxes.selection.states.findIndex(
     (weights) => boxes.weigh(box, weights) >= STATE_SHARE * box.width,
   );
   const category = state < 0 ? data.functions[box.func].category : state;
-  return colorOf(data.categories[category], { seed: box.func });
+  const inlined = box.nodes.every((node) => data.locations[location[node]].how === "inlined");
+  return colorOf(data.categories[category], { seed: box.func, strength: inlined ? 0.6 : 1 });
 }
 
 /** @type {(boxes: Boxes, box: Box) => string[]} */

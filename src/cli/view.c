@@ -40,7 +40,8 @@ static bool is_set(const char *variable) {
 // Returns false if there is no browser, or nobody to look at one.
 static bool open_in_browser(const char *page) {
   char path[PATH_MAX];
-  bool chosen = is_set("BROWSER");
+  char *const programs[] = {getenv("BROWSER"), "xdg-open"};
+  bool chosen = programs[0] && *programs[0];
   if (!isatty(STDERR_FILENO) || !(chosen || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")) ||
       !realpath(page, path))
     return false;
@@ -52,7 +53,6 @@ static bool open_in_browser(const char *page) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
     posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-  char *const programs[] = {getenv("BROWSER"), "xdg-open"};
   bool opened = false;
   for (size_t i = !chosen; i < 2 && !opened; i++)
     opened = !posix_spawnp(NULL, programs[i], &files, &attributes,
