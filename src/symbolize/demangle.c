@@ -1,23 +1,26 @@
 #include "symbolize/demangle.h"
 
 #include <ctype.h>
+#include <setjmp.h>
 #include <string.h>
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
 #include "core/macros.h"
 
+// The C++ demangler's own limit refuses symbols of over 1,024 bytes, which templates often pass.
+// Ours keeps its stack under 2 MB. A short symbol can also expand without end.
+enum { MOST_SYMBOL_BYTES = 8192, MOST_EXPANDED_BYTES = 1 << 20 };
+
 typedef struct text {
   ST_VECTOR(char) bytes;
-  bool failed;
+  jmp_buf give_up; // the demanglers have no other way to be stopped
 } text;
 
 static void append(const char *bytes, size_t size, void *context) {
   text *out = context;
-  if (!ST_RESERVE(&out->bytes, size + 1)) {
-    out->failed = true;
-    return;
-  }
+  if (out->bytes.count > MOST_EXPANDED_BYTES || !ST_RESERVE(&out->bytes, size + 1))
+    longjmp(out->give_up, 1);
   memcpy(out->bytes.items + out->bytes.count, bytes, size);
   out->bytes.count += size;
   out->bytes.items[out->bytes.count] = '\0';
@@ -127,10 +130,13 @@ static void cut_suffixes(char *symbol) {
 
 // Rust goes first, since its older symbols are also valid C++ ones.
 static bool expand(const char *symbol, text *out) {
+  if (setjmp(out->give_up))
+    return false;
   if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, out))
     return true;
   out->bytes.count = 0;
-  return cplus_demangle_v3_callback(symbol, DMGL_VERBOSE, append, out);
+  return strlen(symbol) <= MOST_SYMBOL_BYTES &&
+         cplus_demangle_v3_callback(symbol, DMGL_VERBOSE | DMGL_NO_RECURSE_LIMIT, append, out);
 }
 
 const char *st_demangle(st_pool *pool, const char *symbol) {
@@ -140,7 +146,7 @@ const char *st_demangle(st_pool *pool, const char *symbol) {
   cut_suffixes(bare);
   text out = {0};
   char *name = bare;
-  if (st_is_mangled(bare) && expand(bare, &out) && !out.failed && out.bytes.count) {
+  if (st_is_mangled(bare) && expand(bare, &out) && out.bytes.count) {
     simplify(out.bytes.items);
     name = unwrap_type(out.bytes.items);
   }

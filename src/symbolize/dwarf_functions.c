@@ -59,8 +59,12 @@ static const char *unnamed_scope(Dwarf_Die *die, const char *member) {
 
 static const char *qualified_name(st_dwarf_reader *reader, declaration *found, const char *member,
                                   int depth) {
-  if (found->linkage_name && st_is_mangled(found->linkage_name))
-    return st_demangle(reader->strings, found->linkage_name);
+  // A compiler can be newer than the demangler, and then the scopes still give a name.
+  if (found->linkage_name && st_is_mangled(found->linkage_name)) {
+    const char *demangled = st_demangle(reader->strings, found->linkage_name);
+    if (!demangled || !st_is_mangled(demangled) || !found->name)
+      return demangled;
+  }
   const char *own = found->name;
   if (!own && member)
     own = unnamed_scope(&found->first, member);

@@ -89,6 +89,19 @@ TEST(c_from_clang) { check_builds("clang", "plain.c"); }
 TEST(cpp_from_gcc) { check_builds("gcc", "scoped.cc"); }
 TEST(cpp_from_clang) { check_builds("clang", "scoped.cc"); }
 
+TEST(the_barest_debug_data) {
+  shell("gcc -g1 " BUILD " $NAMES/plain.c -o lib.so");
+  check("plain.c", LINES);
+  shell("clang -gline-tables-only " BUILD " $NAMES/plain.c -o lib.so");
+  check("plain.c", LINES);
+}
+
+TEST(a_linkage_name_that_cannot_be_demangled) {
+  shell("gcc -g " BUILD " $NAMES/scoped.cc -o lib.so && grep -q _ZNK6shapes3Box lib.so && "
+        "sed -i s/_ZNK6shapes3Box/_ZNK_hapes_3Box/g lib.so");
+  check("scoped.cc", LINES);
+}
+
 TEST(a_clang_unit_beside_an_indexed_one) {
   shell("echo 'int other(void) { return 1; }' | gcc -g -fPIC -c -xc - -o other.o && "
         "clang -g " BUILD " other.o $NAMES/plain.c -o lib.so");
@@ -158,6 +171,8 @@ int main(void) {
       SCRATCH_TEST(c_from_clang),
       SCRATCH_TEST(cpp_from_gcc),
       SCRATCH_TEST(cpp_from_clang),
+      SCRATCH_TEST(the_barest_debug_data),
+      SCRATCH_TEST(a_linkage_name_that_cannot_be_demangled),
       SCRATCH_TEST(a_clang_unit_beside_an_indexed_one),
       SCRATCH_TEST(a_source_named_by_a_relative_path),
       SCRATCH_TEST(sections_compressed_with_zstd),

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "core/macros.h"
@@ -40,6 +41,32 @@ TEST(names_are_qualified_and_nothing_more) {
   st_pool_deinit(&pool);
 }
 
+static void repeat(char *symbol, const char *piece, int count) {
+  for (char *end = symbol + strlen(symbol); count > 0; count--)
+    end = stpcpy(end, piece);
+}
+
+TEST(long_symbols_are_demangled_and_absurd_ones_left_alone) {
+  st_pool pool = {0};
+  char symbol[8192] = "_ZN5TupleI";
+  repeat(symbol, "7Element", 1000);
+  repeat(symbol, "E3getEv", 1);
+  assert_string_equal(st_demangle(&pool, symbol), "Tuple::get");
+
+  // Each argument is a pair of the one before it.
+  snprintf(symbol, sizeof symbol, "_Z1fI1PIiiE");
+  for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+    sprintf(symbol + strlen(symbol), "S0_IS%c_S%c_E", *digit, *digit);
+  repeat(symbol, "Evv", 1);
+  assert_string_equal(st_demangle(&pool, symbol), symbol);
+
+  snprintf(symbol, sizeof symbol, "_Z1fI");
+  repeat(symbol, "P", 8000);
+  repeat(symbol, "iEvv", 1);
+  assert_string_equal(st_demangle(&pool, symbol), symbol);
+  st_pool_deinit(&pool);
+}
+
 TEST(simplifying_never_lengthens_a_name) {
   static const char *const PIECES[] = {"operator", "<", ">", "(", ")", "[abi:", "]",
                                        "::",       " ", "a", "-", "&", " const"};
@@ -75,6 +102,7 @@ TEST(ranges_sort_stably) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(names_are_qualified_and_nothing_more),
+      cmocka_unit_test(long_symbols_are_demangled_and_absurd_ones_left_alone),
       cmocka_unit_test(simplifying_never_lengthens_a_name),
       cmocka_unit_test(ranges_sort_stably),
   };
