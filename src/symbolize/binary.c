@@ -14,6 +14,8 @@
 #include "symbolize/kernel.h"
 #include "symbolize/plt.h"
 
+enum { MOST_START_UP_BYTES = 64 };
+
 typedef struct st_binary_tables {
   st_pool strings;
   st_symbols own;     // .symtab or MiniDebugInfo
@@ -30,6 +32,8 @@ typedef struct st_binary_tables {
   st_places places;
   char text[PATH_MAX];
 } tables;
+
+static bool is_vdso(const st_binary *binary) { return strcmp(binary->name, ST_VDSO_NAME) == 0; }
 
 static st_symbols *best_symbols(tables *known) {
   return known->has_own ? &known->own : &known->dynamic;
@@ -112,6 +116,8 @@ static const char *symbol_name(const st_binary *binary, tables *known, uint64_t 
                    ? find_symbol(known, *start, &symbol) && symbol.start == *start
                    : st_symbols_find(&known->own, address, true, &symbol) &&
                          !st_extents_find(&known->extents, &binary->image, symbol.start, &unused);
+  if (!found && is_vdso(binary))
+    found = st_plt_forwarder(&binary->image, &known->dynamic, *start, &symbol);
   return found ? demangled(known, &symbol) : NULL;
 }
 
@@ -125,6 +131,14 @@ static const char *stub_name(const st_binary *binary, tables *known, const Elf64
   return known->text;
 }
 
+// The C library's _start is in every stack and has no DWARF, which would take a look at every unit
+// to find out.
+static bool is_start_up_code(const st_binary *binary, tables *known, uint64_t address) {
+  st_symbol symbol;
+  return address - binary->image.header.e_entry < MOST_START_UP_BYTES &&
+         find_symbol(known, address, &symbol) && strcmp(symbol.name, "_start") == 0;
+}
+
 static void find_places(st_binary *binary, tables *known, uint64_t address) {
   st_places *places = &known->places;
   st_go_table_find(&known->go, address, places);
@@ -134,7 +148,7 @@ static void find_places(st_binary *binary, tables *known, uint64_t address) {
     open_tables(binary, known);
   known->opened = true;
   const Elf64_Shdr *stubs = st_plt_section(&binary->image, address);
-  if (!stubs)
+  if (!stubs && !is_start_up_code(binary, known, address))
     st_dwarf_reader_find(&known->reader, address, places);
   if (!places->count)
     places->items[places->count++] = (st_place){0};
@@ -196,7 +210,7 @@ const char *st_binary_advice(st_binary *binary) {
     advice = "could not be opened as it was loaded: keep it readable and in place while recording";
   else if (!st_file_intact(binary->image.file))
     advice = "was overwritten while in use: replace it by renaming, or after the recording";
-  else if (!known->has_own && strcmp(binary->name, ST_VDSO_NAME) != 0)
+  else if (!known->has_own && !is_vdso(binary))
     advice = "is stripped: build it with -g, install its debug package, or set DEBUGINFOD_URLS";
   if (!advice)
     return NULL;

@@ -7,8 +7,8 @@
 
 #include "core/macros.h"
 
-// Neither has a stated length. Real ones stay under a tenth of these.
-enum { MOST_ROOT_BYTES = 8 << 10, MOST_ABBREVIATION_BYTES = 256 << 10 };
+// Neither has a stated length. Real ones are far shorter than these.
+enum { MOST_ROOT_BYTES = 4 << 10, MOST_ABBREVIATION_BYTES = 256 << 10 };
 
 static const char *const NAMES[ST_DEBUG_SECTION_COUNT] = {
     "info",     "abbrev",      "str",  "line",   "aranges",

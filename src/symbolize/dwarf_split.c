@@ -17,7 +17,7 @@ static bool has_split_file(st_dwarf_file *file, Dwarf_Die *skeleton) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/%s", *name != '/' && folder ? folder : "", name);
   struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
 // It also maps that file, so a copy takes the mapping's place before the file can be cut short.

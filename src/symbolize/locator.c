@@ -12,6 +12,7 @@
 #include "symbolize/process.h"
 
 enum {
+  SMALLEST_PAGE = 4 << 10,
   LARGEST_PAGE = 64 << 10,
   SETTLED_SECONDS = 2 // far longer than it takes to hear that an image was loaded
 };
@@ -95,7 +96,8 @@ static bool has_layout(const st_elf *image, const st_mapping *mapping) {
       end = ST_MAX(end, segment->p_vaddr + segment->p_memsz + mapping->bias);
     }
   }
-  return start - mapping->start < LARGEST_PAGE && mapping->end - end < LARGEST_PAGE;
+  uint64_t rounding = mapping->end % SMALLEST_PAGE ? 1 : LARGEST_PAGE;
+  return start - mapping->start < LARGEST_PAGE && mapping->end - end < rounding;
 }
 
 // Whether a file has been in place since before the image can have been loaded.

@@ -8,7 +8,8 @@
 #include "core/macros.h"
 
 enum {
-  BLOCK_SIZE = 16 << 10,
+  BLOCK_SIZE = 4 << 10,
+  UNPACKED_AHEAD = 32 << 10,
   INPUT_SIZE = 64 << 10,
   MOST_UNPACKED_AT_ONCE = 1 << 30,
   MOST_EXPANSION = 1100, // a little over what deflate can reach
@@ -137,7 +138,7 @@ static bool unpack_until(st_section *section, uint64_t end) {
       unpacker->taken += size;
     }
     size_t before = input->pos;
-    uint64_t wanted = ST_MIN(end + BLOCK_SIZE, section->size) - unpacker->made;
+    uint64_t wanted = ST_MIN(end + UNPACKED_AHEAD, section->size) - unpacker->made;
     ZSTD_outBuffer output = {section->bytes + unpacker->made, ST_MIN(wanted, MOST_UNPACKED_AT_ONCE),
                              0};
     if (!unpack_some(section, &output) || (output.pos == 0 && input->pos == before))

@@ -12,6 +12,7 @@
 #include "core/macros.h"
 #include "support/naming.h"
 #include "support/test.h"
+#include "symbolize/binary.h"
 #include "symbolize/kernel.h"
 
 #define BUILD "gcc -g -O2 -shared -fPIC $NAMES/plain.c "
@@ -209,6 +210,28 @@ TEST(the_program_and_the_vdso) {
   assert_string_equal(got.places[0].module, "linux-vdso.so.1");
 }
 
+TEST(a_vdso_function_is_named_by_the_export_that_jumps_to_it) {
+  shell("echo '__attribute__((noinline)) static int inner(int x) { return x * 7; }"
+        "int get_time(int x) { return inner(x); }' | gcc -O2 -shared -fPIC -xc - -o " ST_VDSO_NAME
+        " && nm " ST_VDSO_NAME " | grep inner > start && strip " ST_VDSO_NAME);
+  st_files files;
+  st_files_init(&files);
+  st_binary *binary = st_binary_of_file(&files, ST_VDSO_NAME);
+  named got = name_address(binary, number_in_file("start") + 1);
+  assert_string_equal(got.places[0].name, "get_time");
+  st_binary_destroy(binary);
+  st_files_deinit(&files);
+}
+
+TEST(the_running_kernel) {
+  need("grep -m1 '^f.* T schedule$' /proc/kallsyms > start");
+  symbolizer = st_symbolizer_create();
+  named got = name_address(st_symbolizer_kernel(symbolizer), number_in_file("start") + 4);
+  assert_string_equal(got.places[0].name, "schedule");
+  assert_string_equal(got.places[0].module, "[kernel]");
+  st_symbolizer_destroy(symbolizer);
+}
+
 TEST(kernel_symbols) {
   shell("printf '%%s\\n' '0000000000000000 T hidden' 'ffffffff81000000 T first' "
         "'ffffffff81000000 t alias' 'ffffffff81000100 t second' 'ffffffff81000200 D data' "
@@ -265,6 +288,8 @@ int main(void) {
       SCRATCH_TEST(stubs_are_named_after_their_target),
       SCRATCH_TEST(the_c_library_goes_by_its_public_names),
       SCRATCH_TEST(the_program_and_the_vdso),
+      SCRATCH_TEST(a_vdso_function_is_named_by_the_export_that_jumps_to_it),
+      SCRATCH_TEST(the_running_kernel),
       SCRATCH_TEST(kernel_symbols),
       SCRATCH_TEST(damaged_files_still_give_every_address_a_name),
   };

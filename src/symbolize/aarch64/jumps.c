@@ -2,6 +2,16 @@
 
 #include "symbolize/plt.h"
 
+#define LANDING_PAD 0xd503245f // bti c
+
+uint64_t st_jump_target(const uint8_t code[ST_PLT_STUB_SIZE], uint64_t address) {
+  uint32_t words[2];
+  memcpy(words, code, sizeof words);
+  size_t at = words[0] == LANDING_PAD;
+  uint64_t sign = 1 << 25, distance = ((words[at] & 0x3ffffff) ^ sign) - sign;
+  return words[at] >> 26 == 5 ? address + 4 * (at + distance) : 0;
+}
+
 // A stub begins `adrp x16, PAGE; ldr x17, [x16, OFFSET]`.
 uint64_t st_plt_slot(const uint8_t *code, size_t size, uint64_t address) {
   uint32_t words[2];
