@@ -4,7 +4,8 @@
 #include <stacktick/x86_64.h>
 
 typedef enum st_x86_register {
-  ST_RBX = 3,
+  ST_RDX = 2,
+  ST_RBX,
   ST_RSP,
   ST_RBP,
   ST_R13 = 13,

@@ -1,0 +1,75 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/self.h"
+#include "hotspot/walker.h"
+#include "jvmti/fallback.h"
+
+static bool understand(stacktick_target *target, st_jvm *jvm, stacktick_walker *walker) {
+  return st_jvm_read_layout(target, &jvm->layout) && st_jvm_make_walker(jvm, walker);
+}
+
+static void note_unknown(stacktick_target *target, const st_jvm *jvm, const char *consequence) {
+  char line[256], release[32] = "this JVM";
+  if (jvm->layout.release)
+    snprintf(release, sizeof release, "this JVM (Java %d)", jvm->layout.release);
+  snprintf(line, sizeof line, "The frames of %s are not known: %s", release, consequence);
+  target->note(target, line);
+}
+
+static void poll_instead(stacktick_target *self, const st_jvm *jvm) {
+#ifdef ST_HAS_JDK
+  note_unknown(self, jvm,
+               "CPU samples have no Java names. \"Java Main Thread\" was polled in their place, "
+               "in elapsed time and only at safepoints.");
+  st_java_poll_when_started((const int32_t *)jvm->layout.thread_count);
+#else
+  note_unknown(self, jvm, "Java code has no names. Build stacktick with a JDK to poll it.");
+#endif
+}
+
+static bool attach(void) {
+  // Some launchers export JNI's functions too, but only a JVM has this one.
+  if (!stacktick_find_symbol("JVM_NanoTime") || !stacktick_find_symbol("JNI_GetCreatedJavaVMs"))
+    return false;
+  static st_jvm jvm;
+  stacktick_target *self = st_target_self();
+  jvm.direct = self->reader;
+  stacktick_vm_options options = {
+      .struct_size = sizeof options, .walk_while_collecting = true, .walk_every_thread = true};
+  const char *method = getenv("STACKTICK_JAVA");
+  bool asked_to_poll = method && strcmp(method, "poll") == 0;
+  stacktick_vm *vm;
+  if (understand(self, &jvm, &options.walker) && !asked_to_poll &&
+      stacktick_vm_create(&options, &vm) == STACKTICK_OK) {
+    // Else the compilers record inlining and lines only at calls and safepoints.
+    *(bool *)jvm.layout.debug_non_safepoints = true;
+  } else {
+    poll_instead(self, &jvm);
+  }
+  return true;
+}
+
+static bool open_outside(stacktick_target *target, stacktick_walker *walker) {
+  if (!target->find_symbol(target, "JVM_NanoTime"))
+    return false;
+  st_jvm *jvm = calloc(1, sizeof *jvm);
+  if (!jvm)
+    return false;
+  if (!understand(target, jvm, walker)) {
+    note_unknown(target, jvm, "Java code has no names.");
+    free(jvm);
+    return false;
+  }
+  if (!st_jvm_peek(target->reader, jvm->layout.debug_non_safepoints, 1))
+    target->note(target, "This JVM records inlining and lines only at calls and safepoints, so "
+                         "some time counts towards callers. For full detail, start it with "
+                         "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.");
+  return true;
+}
+
+static void close_outside(stacktick_walker *walker) { free(walker->context); }
+
+const stacktick_adapter st_hotspot_adapter = {
+    .name = "hotspot", .attach = attach, .open = open_outside, .close = close_outside};

@@ -1,0 +1,32 @@
+// Finds the piece of generated code, the blob, that holds an address.
+#pragma once
+
+#include "hotspot/jvm.h"
+
+// Everything from `address` up to `code_end` can be read through the view's lasting reader.
+typedef struct st_blob {
+  uintptr_t address, code_start, code_end;
+  uintptr_t frame_size; // in bytes, with the return address; 0 if it has no fixed frame
+  bool is_method;       // an nmethod
+} st_blob;
+
+// Sets view->code, to `spare` while the VM is starting. Returns false if there is no code yet.
+bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare);
+
+const st_code_heap *st_code_heap_of(const st_jvm_view *view, uintptr_t address);
+
+static inline bool st_in_interpreter(const st_jvm_view *view, uintptr_t address) {
+  return address >= view->code->interpreter_start && address < view->code->interpreter_end;
+}
+
+bool st_blob_find(const st_jvm_view *view, uintptr_t address, st_blob *blob);
+
+// The VM's word for its kind, such as "vtable chunks".
+bool st_blob_name(const st_jvm_view *view, const st_blob *blob, char *out, size_t size);
+
+// 0 for the wrapper of a native method, 1 to 3 for C1's code and 4 for C2's.
+unsigned st_nmethod_level(const st_jvm_view *view, const st_blob *blob);
+
+// Deoptimisation replaces a frame's return address, and saves the old one in the frame.
+uintptr_t st_nmethod_original_pc(const st_jvm_view *view, const st_blob *blob, uintptr_t pc,
+                                 uintptr_t sp);

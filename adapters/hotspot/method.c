@@ -1,0 +1,92 @@
+#include "hotspot/method.h"
+
+#include "common/java_names.h"
+
+enum { MAX_NAME = 768, WIDE_STEP = 0xff };
+
+bool st_method_read(const st_jvm_view *view, uintptr_t address, st_method *method) {
+  const st_jvm_layout *layout = view->layout;
+  stacktick_reader *reader = view->reader;
+  uintptr_t body = st_peek(reader, address + layout->method_body);
+  uintptr_t pool = body ? st_peek(reader, body + layout->body_pool) : 0;
+  uintptr_t holder = pool ? st_peek(reader, pool + layout->pool_class) : 0;
+  if (!holder)
+    return false;
+  // A redefined class has a newer pool than its old methods.
+  uintptr_t newest = st_peek(reader, holder + layout->class_pool);
+  if (newest != pool && st_peek(reader, newest + layout->pool_class) != holder)
+    return false;
+  *method = (st_method){.pool = pool,
+                        .holder = holder,
+                        .body = body,
+                        .bytecode = body + layout->body_header,
+                        .bytecode_size = st_jvm_peek(reader, body + layout->body_code_size, 2)};
+  if (st_jvm_peek(reader, body + layout->body_flags, 2) & layout->has_lines)
+    method->lines = method->bytecode + method->bytecode_size;
+  return true;
+}
+
+static uint32_t take_signed(const st_jvm_view *view, st_bytes *bytes) {
+  uint32_t folded = st_jvm_take_number(view, bytes);
+  return folded >> 1 ^ -(folded & 1);
+}
+
+// The table holds steps in bytecode index and line, in no order.
+static void find_lines(const st_jvm_view *view, const st_method *method, uint32_t wanted,
+                       uint32_t *first, uint32_t *found) {
+  *first = *found = 0;
+  uintptr_t words = st_peek32(view->reader, method->body + view->layout->body_words);
+  uintptr_t end = method->body + words * sizeof(uintptr_t);
+  if (!method->lines || method->lines >= end)
+    return;
+  st_bytes bytes;
+  st_bytes_init(&bytes, view->reader, method->lines, end - method->lines);
+  uint32_t index = 0, line = 0, best = 0;
+  for (uint8_t step; (step = st_bytes_take(&bytes));) {
+    index += step == WIDE_STEP ? take_signed(view, &bytes) : step >> 3U;
+    line += step == WIDE_STEP ? take_signed(view, &bytes) : step & 7U;
+    if (!*first || line < *first)
+      *first = line;
+    if (index <= wanted && index >= best) {
+      best = index;
+      *found = line;
+    }
+  }
+}
+
+// Claims the room that `text` took.
+static const char *keep(st_names *names, const st_text *text) {
+  if (text->full)
+    return NULL;
+  names->next += text->length + 1;
+  return text->data;
+}
+
+bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t index,
+                      st_names *names, stacktick_origin *origin, uint32_t *line) {
+  const st_jvm_layout *layout = view->layout;
+  stacktick_reader *reader = view->reader;
+  char class_name[MAX_NAME], word[MAX_NAME / 2];
+  uint32_t name = st_jvm_peek(reader, method->body + layout->body_name, 2);
+  if (names->next == names->end ||
+      !st_jvm_read_symbol(view, st_peek(reader, method->holder + layout->class_name), class_name,
+                          sizeof class_name) ||
+      !st_jvm_read_symbol(view, st_jvm_pool_symbol(view, method->pool, name), word, sizeof word))
+    return false;
+  st_text text = st_text_in(names->next, names->end - names->next);
+  st_java_add_class(&text, class_name);
+  st_text_add(&text, ".");
+  st_java_add_text(&text, word);
+  *origin = (stacktick_origin){.name = keep(names, &text)};
+  if (!origin->name || names->next == names->end)
+    return false;
+
+  uint32_t source = st_jvm_peek(reader, method->pool + layout->pool_source, 2);
+  if (st_jvm_read_symbol(view, st_jvm_pool_symbol(view, method->pool, source), word, sizeof word)) {
+    text = st_text_in(names->next, names->end - names->next);
+    st_java_add_source(&text, class_name, word);
+    origin->file = keep(names, &text);
+  }
+  find_lines(view, method, index, &origin->line, line);
+  return !text.full;
+}
