@@ -20,10 +20,10 @@ st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc) {
       (first == SVC_0 && instruction_at(reader, pc - 4) == MOV_X8(RT_SIGRETURN)))
     return ST_PLANTED_SIGNAL_RETURN;
   pc += is_hint(first) ? 4 : 0;
-  // mov x0, x19; cbz x0, past the next; bl setcontext; b exit
-  return instruction_at(reader, pc) == 0xaa1303e0 && instruction_at(reader, pc + 4) == 0xb4000040 &&
-                 instruction_at(reader, pc + 8) >> 26 == 0x25 &&
-                 instruction_at(reader, pc + 12) >> 26 == 0x05
+  // mov x0, x19; cbnz x0, setcontext; b exit
+  return instruction_at(reader, pc) == 0xaa1303e0 &&
+                 (instruction_at(reader, pc + 4) & 0xff00001f) == 0xb5000000 &&
+                 instruction_at(reader, pc + 8) >> 26 == 0x05
              ? ST_PLANTED_CONTEXT_START
              : ST_PLANTED_NOTHING;
 }
