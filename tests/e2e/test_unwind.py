@@ -27,7 +27,7 @@ class Reloading(Case):
 @unittest.skipUnless(platform.machine() == "x86_64", "needs a trap flag that a program can set")
 class EveryInstruction(Case):
     def check(self, program, *scenario):
-        done = self.run_command("env", "VERBOSE=1", program, *scenario)
+        done = self.run_command(program, *scenario)
         steps, cut, wrong = map(int, done.stdout.split())
         self.assertGreater(steps, 20)
         self.assertEqual(wrong, 0, done.stderr[:2000])

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "../../support/walking.h"
+#include "unwind/loader.h"
 
 enum { MAX_DEPTH = 256, TRAP_FLAG = 0x100 };
 
@@ -36,6 +37,15 @@ static void follow_calls(uintptr_t pc, uintptr_t sp) {
   last_sp = sp;
 }
 
+static void report(const char *fault, uintptr_t pc, size_t frame_count) {
+  st_self_reader reader;
+  st_self_reader_init(&reader, 0, 0);
+  st_loaded loaded = {0};
+  st_loader_find(&reader, pc, &loaded);
+  fprintf(stderr, "%s at %s+%lx after %zu frames\n", fault, loaded.name ? (char *)loaded.name : "",
+          pc - loaded.bias, frame_count);
+}
+
 static void on_step(int number, siginfo_t *details, void *context) {
   (void)number, (void)details;
   const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -51,12 +61,8 @@ static void on_step(int number, siginfo_t *details, void *context) {
   steps++;
   cut += !whole;
   wrong += !right;
-  if ((!whole || !right) && getenv("VERBOSE")) {
-    Dl_info where = {0};
-    dladdr((void *)registers[REG_RIP], &where);
-    fprintf(stderr, "%s at %s+%llx after %zu frames\n", right ? "cut" : "wrong", where.dli_fname,
-            registers[REG_RIP] - (greg_t)where.dli_fbase, info.frame_count);
-  }
+  if (!whole || !right)
+    report(right ? "cut" : "wrong", registers[REG_RIP], info.frame_count);
 }
 
 static void toggle_stepping(int number, siginfo_t *details, void *context) {
