@@ -1,7 +1,7 @@
 # Shortcuts around CMake that also install what is missing.
 JOBS ?= $(shell nproc)
 
-.PHONY: build test lint sanitize clean
+.PHONY: build test lint sanitize test-arm fuzz clean
 
 build:
 	@scripts/install-packages build
@@ -23,6 +23,14 @@ sanitize:
 	cmake -S . -B build-asan -DSTACKTICK_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build build-asan -j $(JOBS)
 	ctest --test-dir build-asan --output-on-failure -L unit
+
+test-arm:
+	@scripts/install-packages arm
+	scripts/test-arm
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	scripts/fuzz
 
 clean:
 	rm -rf build build-*

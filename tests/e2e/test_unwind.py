@@ -4,7 +4,8 @@ import unittest
 
 from harness import BUILD, ROOT, Case
 
-UNWINDER = (f"-I{ROOT}/include", f"-I{ROOT}/src", BUILD / "lib" / "libst_internal.a", "-lm")
+UNWINDER = (f"-I{ROOT}/include", f"-I{ROOT}/src", f"-DST_ARCHITECTURE={platform.machine()}",
+            BUILD / "lib" / "libst_internal.a", "-lm")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
 
 

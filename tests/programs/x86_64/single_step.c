@@ -67,8 +67,10 @@ static void on_step(int number, siginfo_t *details, void *context) {
 
 static void toggle_stepping(int number, siginfo_t *details, void *context) {
   (void)number, (void)details;
-  ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] ^= TRAP_FLAG;
-  ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += 2;
+  greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  registers[REG_EFL] ^= TRAP_FLAG;
+  last_pc = registers[REG_RIP] += 2;
+  last_sp = registers[REG_RSP];
 }
 
 // An invalid instruction, so that no call is in progress when stepping begins or ends.
