@@ -12,6 +12,8 @@ function(stacktick_part name)
 endfunction()
 
 stacktick_part(st_signal_safe core unwind capture)
+# Binds imports at load: lazy binding would run the loader in a signal handler, on a large frame.
+target_compile_options(st_signal_safe PRIVATE -fno-plt)
 stacktick_part(st_sampler sampler inject)
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
                view profiler)

@@ -22,15 +22,10 @@ static bool is_return_address(st_stepper *stepper, uintptr_t address) {
           st_code_planted_at(stepper->reader, address) != ST_PLANTED_NOTHING);
 }
 
-// Go plants the address of its exit routine under each goroutine, with a zero frame pointer.
-static bool ends_chain(st_stepper *stepper, const stacktick_registers *caller) {
-  return caller->fp == 0 && st_stepper_rule(stepper, caller->pc, false) == ST_RULE_NO_TABLE;
-}
-
 static bool follow_frame_pointer(st_stepper *stepper, st_position *position) {
   st_position caller = *position;
   if (st_step_by_frame_pointer(stepper, &caller) != ST_STEPPED ||
-      !(is_return_address(stepper, caller.registers.pc) || ends_chain(stepper, &caller.registers)))
+      !is_return_address(stepper, caller.registers.pc))
     return false;
   *position = caller;
   return true;
@@ -41,7 +36,8 @@ static bool follow_exit(st_stepper *stepper, st_rule rule, st_position *position
   if (!st_rule_is_offsets(rule) || !st_rule_apply(rule, stepper->reader, &caller) ||
       !is_return_address(stepper, caller.pc))
     return false;
-  *position = (st_position){caller};
+  bool had_record = st_rule_to_fp(rule) == 8 && position->registers.fp == caller.sp - 16;
+  *position = (st_position){caller, .chained = had_record};
   return true;
 }
 
@@ -57,6 +53,6 @@ st_step st_step_by_code(st_stepper *stepper, st_position *position) {
     return frame.registers.fp ? STACKTICK_END_NO_RULE : STACKTICK_END_ROOT;
   if (frame.interrupted && st_code_follows_clone(stepper->reader, frame.registers.pc))
     return STACKTICK_END_ROOT;
-  return !way_out.certain && follow_frame_pointer(stepper, position) ? ST_STEPPED
-                                                                     : STACKTICK_END_NO_RULE;
+  return !way_out.frameless && follow_frame_pointer(stepper, position) ? ST_STEPPED
+                                                                       : STACKTICK_END_NO_RULE;
 }

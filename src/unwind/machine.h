@@ -24,7 +24,7 @@ void st_machine_state_from_context(st_machine_state *state, const void *context)
 typedef enum st_planted {
   ST_PLANTED_NOTHING,
   ST_PLANTED_SIGNAL_RETURN, // the kernel's, under a signal handler
-  ST_PLANTED_CONTEXT_START  // makecontext's, under a fiber's first function
+  ST_PLANTED_CONTEXT_START  // under the first function of a fiber or goroutine
 } st_planted;
 
 st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc);
@@ -36,8 +36,8 @@ bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc);
 
 // What code without an unwind table does with the stack on its way out.
 typedef struct st_code_exit {
-  uint32_t rule; // an st_rule from sp, or ST_RULE_UNKNOWN
-  bool certain;  // no call lies on the way; one that never returns would have misled
+  uint32_t rule;  // an st_rule from sp, or ST_RULE_UNKNOWN
+  bool frameless; // fp is not to be followed, even if the rule fails
 } st_code_exit;
 
 st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc, bool interrupted);

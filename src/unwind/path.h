@@ -9,7 +9,8 @@ typedef struct st_path {
   int64_t sp;
   int64_t fp_slot, return_slot; // where they were reloaded from, or -1
   int64_t call_sp;              // sp at the latest call
-  bool called;
+  bool called, stored_fp;
+  bool sp_lost; // it was changed by an unknown amount
   int length;
 } st_path;
 
@@ -17,8 +18,9 @@ typedef enum st_path_event {
   ST_PATH_GOES_ON,
   ST_PATH_FORKS, // it may also go to `*other`
   ST_PATH_LOST,
-  ST_PATH_USES_FP, // only fp can tell where this frame ends
-  ST_PATH_LEAVES   // by `*rule`
+  ST_PATH_DOUBTFUL, // lost, and it seems that fp is not this frame's either
+  ST_PATH_USES_FP,  // only fp can tell where this frame ends
+  ST_PATH_LEAVES    // by `*rule`
 } st_path_event;
 
 // Moves `path` over one instruction. Each architecture defines it.

@@ -38,6 +38,7 @@ static inline int run_tests(const struct CMUnitTest *tests, size_t count) {
   return 0;
 }
 
-#define cmocka_unit_test(function) {#function, function}
+#define cmocka_unit_test(function)                                                                 \
+  { #function, function }
 #define cmocka_run_group_tests(tests, setup, teardown)                                             \
   run_tests(tests, sizeof(tests) / sizeof(tests)[0])

@@ -27,16 +27,12 @@ class Reloading(Case):
 
 @unittest.skipUnless(platform.machine() == "x86_64", "needs a trap flag that a program can set")
 class EveryInstruction(Case):
-    def check(self, program, *scenario):
+    def check(self, program, *scenario, may_cut=0):
         done = self.run_command(program, *scenario)
         steps, cut, wrong = map(int, done.stdout.split())
         self.assertGreater(steps, 20)
         self.assertEqual(wrong, 0, done.stderr[:2000])
-        return cut, done.stderr[:2000]
-
-    def assert_whole(self, program, *scenario):
-        cut, where = self.check(program, *scenario)
-        self.assertEqual(cut, 0, where)
+        self.assertLessEqual(cut, may_cut, done.stderr[:2000])
 
     def stepper(self, *flags):
         return self.compile("x86_64/single_step.c", *UNWINDER, *flags)
@@ -46,12 +42,13 @@ class EveryInstruction(Case):
             program = self.stepper(linking)
             for scenario in ("libc", "longjmp", "vfork", "clone"):
                 with self.subTest(linking=linking, scenario=scenario):
-                    self.assert_whole(program, scenario)
+                    self.check(program, scenario)
 
     def test_libraries_with_and_without_tables(self):
         program = self.stepper()
         for compiler in ("gcc", "clang"):
-            for flags in ((), ("-O0", *NO_TABLES), ("-fno-omit-frame-pointer", *NO_TABLES), NO_TABLES):
+            for flags, may_cut in (((), 0), (("-O0", *NO_TABLES), 20), (("-fno-omit-frame-pointer", *NO_TABLES), 20),
+                                   (NO_TABLES, 300)):
                 with self.subTest(compiler=compiler, flags=flags):
                     library = self.compile("unwind_shapes.c", *flags, compiler=compiler)
-                    (self.check if flags else self.assert_whole)(program, "library", library)
+                    self.check(program, "library", library, may_cut=may_cut)

@@ -18,6 +18,9 @@ st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc) {
   if (CODE_IS(reader, pc, sigreturn) ||
       (CODE_IS(reader, pc, "\x0f\x05") && CODE_IS(reader, pc - 7, sigreturn)))
     return ST_PLANTED_SIGNAL_RETURN;
+  // Go's runtime.goexit, entered past its first byte: nop; call; nop; padding
+  if (CODE_IS(reader, pc - 1, "\x90\xe8") && CODE_IS(reader, pc + 5, "\x90\xcc"))
+    return ST_PLANTED_CONTEXT_START;
   if (CODE_IS(reader, pc, "\xf3\x0f\x1e\xfa")) // endbr64
     pc += 4;
   // mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi

@@ -17,11 +17,16 @@ static bool fetch(stacktick_reader *reader, uintptr_t pc, stacktick_instruction 
 
 // The return address is at `slot`.
 static st_path_event leave(const st_path *path, int64_t slot, st_rule *rule) {
-  // Calls are made with sp aligned to 16. A path that disagrees went through one that never
-  // returns, and on into the next function.
-  if (slot < 0 || (path->called && (slot + 8 - path->call_sp) % 16))
+  bool reloads_fp = path->fp_slot >= 0, has_record = reloads_fp && path->fp_slot == slot - 8;
+  if (path->sp_lost)
+    return reloads_fp ? ST_PATH_USES_FP : ST_PATH_DOUBTFUL;
+  if (slot < 0)
     return ST_PATH_LOST;
-  *rule = st_rule_make(ST_RULE_FROM_SP, slot + 8, 8, path->fp_slot < 0 ? 0 : slot - path->fp_slot);
+  // Calls are nearly always made with sp aligned to 16. A path that disagrees may have gone through
+  // one that never returns, and on into the next function.
+  if (path->called && !has_record && (slot + 8 - path->call_sp) % 16)
+    return ST_PATH_DOUBTFUL;
+  *rule = st_rule_make(ST_RULE_FROM_SP, slot + 8, 8, reloads_fp ? slot - path->fp_slot : 0);
   return ST_PATH_LEAVES;
 }
 
@@ -70,16 +75,30 @@ static st_path_event advance_arithmetic(st_path *path, const stacktick_instructi
     if (second != RSP)
       return ST_PATH_GOES_ON;
     path->sp += first == 0 ? instruction->immediate : -instruction->immediate;
-    return first == 0 || first == 5 ? ST_PATH_GOES_ON : ST_PATH_USES_FP; // add, sub
+    path->sp_lost |= first != 0 && first != 5; // neither add nor sub
+    return ST_PATH_GOES_ON;
   }
-  bool reversed = opcode & 2 || opcode == 0x8d;
+  bool reversed = opcode & 2 || opcode == 0x8d, moves = opcode == 0x89 || opcode == 0x8b;
   unsigned target = reversed ? first : second, source = reversed ? second : first;
-  if (target == RBP && source == RSP && (opcode == 0x89 || opcode == 0x8b)) {
+  if (moves && target == RBP && source == RSP) {
     // A prologue, which has pushed fp and nothing else.
+    if (path->called || path->sp_lost || path->sp < -8)
+      return path->called ? ST_PATH_LOST : ST_PATH_DOUBTFUL;
     path->fp_slot = path->sp;
-    return path->called ? ST_PATH_LOST : leave(path, path->sp + 8, rule);
+    return leave(path, path->sp + 8, rule);
   }
-  return target == RSP ? ST_PATH_USES_FP : ST_PATH_GOES_ON;
+  unsigned base = rex & STACKTICK_REX_B ? ~0U : modrm & 7;
+  // Go saves and reloads fp with mov.
+  if (moves && first == RBP && second == ~0U && base == RSP && instruction->sib == 0x24) {
+    int64_t slot = path->sp + instruction->displacement;
+    if (reversed)
+      path->fp_slot = path->stored_fp ? -1 : slot;
+    path->stored_fp |= !reversed;
+  }
+  if (target == RSP && (source == RBP || (source == ~0U && base == RBP)))
+    return ST_PATH_USES_FP;
+  path->sp_lost |= target == RSP;
+  return ST_PATH_GOES_ON;
 }
 
 st_path_event st_path_advance(stacktick_reader *reader, st_path *path, uintptr_t *other,
