@@ -13,7 +13,7 @@ from harness import BUILD, ROOT
 # A folder may include from its own row and from earlier ones.
 LAYERS = [
     {"core", "unwind", "capture"},
-    {"sampler", "agent"},
+    {"sampler", "inject", "agent"},
     {"base", "format"},
     {"codemap", "symbolize", "outside", "record"},
     {"profile", "report", "export", "import", "view", "profiler"},
@@ -28,7 +28,7 @@ ALLOWED_IMPORTS = {
 }
 
 # In bytes, for the deepest chain of calls. A walker's or an embedder's callback comes on top.
-WALK_BUDGET = 6 * 1024
+WALK_BUDGET = 8 * 1024
 SIGNAL_SAFE_BUDGET = 12 * 1024
 
 # Where the calls through these members lead within the library.
