@@ -47,8 +47,10 @@ st_step st_step_by_code(st_stepper *stepper, st_position *position) {
   if (frame.chained && follow_frame_pointer(stepper, position))
     return ST_STEPPED;
   st_code_exit way_out = st_code_find_exit(stepper->reader, frame.registers.pc, frame.interrupted);
-  if (follow_exit(stepper, way_out.rule, position))
+  if (follow_exit(stepper, way_out.rule, position)) {
+    position->chained |= way_out.in_prologue;
     return ST_STEPPED;
+  }
   if (frame.chained)
     return frame.registers.fp ? STACKTICK_END_NO_RULE : STACKTICK_END_ROOT;
   if (frame.interrupted && st_code_follows_clone(stepper->reader, frame.registers.pc))

@@ -36,8 +36,9 @@ bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc);
 
 // What code without an unwind table does with the stack on its way out.
 typedef struct st_code_exit {
-  uint32_t rule;  // an st_rule from sp, or ST_RULE_UNKNOWN
-  bool frameless; // fp is not to be followed, even if the rule fails
+  uint32_t rule;    // an st_rule from sp, or ST_RULE_UNKNOWN
+  bool frameless;   // fp is not to be followed, even if the rule fails
+  bool in_prologue; // the function is about to set up a frame pointer
 } st_code_exit;
 
 st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc, bool interrupted);

@@ -15,7 +15,7 @@ st_code_exit st_code_find_exit(stacktick_reader *reader, uintptr_t pc, bool inte
       return (st_code_exit){ST_RULE_UNKNOWN, false};
     doubtful |= event == ST_PATH_DOUBTFUL;
     if (event == ST_PATH_LEAVES && st_rule_is_offsets(rule))
-      return (st_code_exit){rule, !path.called};
+      return (st_code_exit){rule, !path.called, path.in_prologue};
     // A branch backwards is a loop, which the path that falls through it leaves.
     if (event == ST_PATH_FORKS && other > path.pc && fork_count < MAX_FORKS) {
       forks[fork_count] = path;

@@ -9,7 +9,7 @@ typedef struct st_path {
   int64_t sp;
   int64_t fp_slot, return_slot; // where they were reloaded from, or -1
   int64_t call_sp;              // sp at the latest call
-  bool called, stored_fp;
+  bool called, stored_fp, in_prologue;
   bool sp_lost; // it was changed by an unknown amount
   int length;
 } st_path;

@@ -85,6 +85,7 @@ static st_path_event advance_arithmetic(st_path *path, const stacktick_instructi
     if (path->called || path->sp_lost || path->sp < -8)
       return path->called ? ST_PATH_LOST : ST_PATH_DOUBTFUL;
     path->fp_slot = path->sp;
+    path->in_prologue = true;
     return leave(path, path->sp + 8, rule);
   }
   unsigned base = rex & STACKTICK_REX_B ? ~0U : modrm & 7;

@@ -1,0 +1,6 @@
+pkg_check_modules(LIBUNWIND QUIET IMPORTED_TARGET libunwind)
+if(LIBUNWIND_FOUND)
+  add_executable(stack_sample stack_sample.c)
+  target_compile_options(stack_sample PRIVATE -fomit-frame-pointer)
+  target_link_libraries(stack_sample PRIVATE st_internal PkgConfig::LIBUNWIND ${CMAKE_DL_LIBS})
+endif()
