@@ -79,7 +79,7 @@ static void (*const levels[100])(int remaining);
   TEN(each, 2)                                                                                     \
   TEN(each, 3) TEN(each, 4) TEN(each, 5) TEN(each, 6) TEN(each, 7) TEN(each, 8) TEN(each, 9)
 #define DEFINE_LEVEL(tens, ones)                                                                   \
-  static void level_##tens##ones(int remaining) {                                                  \
+  __attribute__((noinline)) static void level_##tens##ones(int remaining) {                        \
     char locals[8 + 16 * (ones)];                                                                  \
     remaining > 1 ? levels[(10 * (tens) + (ones) + 1) % 100](remaining - 1) : compare_walks();     \
     __asm__ volatile("" : : "r"(locals));                                                          \
