@@ -25,17 +25,21 @@ static inline uint64_t st_rule_cache_reserve(st_rule_cache *cache, uint64_t size
   return key + size < end ? key : 0;
 }
 
-// Neighbouring code gets neighbouring sets, so that a walk touches few cache lines and pages.
-static inline _Atomic uint64_t *st_rule_cache_set(st_rule_cache *cache, uint64_t key) {
-  return cache->sets[(key >> 3 ^ key >> (ST_CACHE_SET_BITS + 3)) & ((1 << ST_CACHE_SET_BITS) - 1)];
+// Each step of a walk waits for this, so for a return address it is one instruction. Neighbouring
+// calls get neighbouring sets, and so a walk touches few cache lines and pages. The instructions of
+// a tight loop would crowd one set, and are spread out.
+static inline _Atomic uint64_t *st_rule_cache_set(st_rule_cache *cache, uint64_t key,
+                                                  bool interrupted) {
+  uint64_t offset = (interrupted ? key ^ (key & 15) << 4 : key) & (sizeof cache->sets - 16);
+  return (_Atomic uint64_t *)((char *)cache->sets + offset);
 }
 
 static inline uint64_t st_rule_cache_tag(uint64_t key, bool interrupted) {
-  return key >> (ST_CACHE_SET_BITS + 3) << 4 | (uint64_t)interrupted << 3 | (key & 7);
+  return key >> (ST_CACHE_SET_BITS + 4) << 5 | (uint64_t)interrupted << 4 | (key & 15);
 }
 
 static inline st_rule st_rule_cache_get(st_rule_cache *cache, uint64_t key, bool interrupted) {
-  _Atomic uint64_t *set = st_rule_cache_set(cache, key);
+  _Atomic uint64_t *set = st_rule_cache_set(cache, key, interrupted);
   uint64_t tag = st_rule_cache_tag(key, interrupted);
   uint64_t entry = atomic_load_explicit(&set[0], memory_order_acquire);
   if (ST_UNLIKELY(entry >> ST_RULE_BITS != tag)) {
@@ -51,7 +55,7 @@ static inline void st_rule_cache_put(st_rule_cache *cache, uint64_t key, bool in
                                      st_rule rule) {
   if (key >> ST_CACHE_KEY_BITS)
     return;
-  _Atomic uint64_t *set = st_rule_cache_set(cache, key);
+  _Atomic uint64_t *set = st_rule_cache_set(cache, key, interrupted);
   uint64_t entry = st_rule_cache_tag(key, interrupted) << ST_RULE_BITS | rule, first = 0;
   if (!interrupted)
     entry = atomic_exchange(&set[0], entry);

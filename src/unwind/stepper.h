@@ -56,8 +56,10 @@ st_rule st_stepper_look_up(st_stepper *stepper, uintptr_t pc, bool interrupted);
 // ST_RULE_UNKNOWN outside any module. Afterwards the space has met the module that holds `pc`.
 static inline st_rule st_stepper_rule(st_stepper *stepper, uintptr_t pc, bool interrupted) {
   uint64_t key = pc;
-  if (pc - stepper->window_start < stepper->window_size)
+  if (ST_UNLIKELY(pc - stepper->window_start < stepper->window_size)) {
     key += stepper->key_offset;
+    __asm__ volatile(""); // a branch is predicted; a conditional move would be waited for
+  }
   st_rule rule = st_rule_cache_get(stepper->space->cache, key, interrupted);
   return ST_LIKELY(rule) ? rule : st_stepper_look_up(stepper, pc, interrupted);
 }

@@ -70,35 +70,46 @@ st_step st_walk_step(st_walk_state *walk, st_rule rule, st_position *caller) {
 
 // The hot loop. It emits frames for as long as they are ordinary: their rule is one of offsets, and
 // leads up the stack within the reader's direct window. Returns the rule of the first that is not.
+// Each frame waits on two loads, its address and its rule; all else is kept off that path.
 static st_rule run_ordinary_frames(st_walk_state *walk) {
-  st_rule rule = st_walk_rule(walk);
-  const stacktick_reader *reader = walk->stepper.reader;
+  st_stepper *stepper = &walk->stepper;
   stacktick_registers *frame = &walk->position.registers;
-  uintptr_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
-  if (walk->position.interrupted || walk->position.chained || sp < reader->start)
+  st_rule rule = st_walk_rule(walk);
+  if (walk->position.chained || frame->sp < stepper->reader->start ||
+      frame->sp > stepper->reader->end)
     return rule;
   // A lookup may move the window, but what was in it stays readable.
-  const uintptr_t top = reader->end, offset = reader->offset;
+  const uintptr_t top = stepper->reader->end, offset = stepper->reader->offset;
+  uintptr_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
   stacktick_frame *out = walk->frames + walk->count, *const end = walk->frames + walk->limit;
-  while (out < end && st_rule_is_offsets(rule)) {
-    uintptr_t next_sp = (st_rule_kind(rule) == ST_RULE_FROM_FP ? fp : sp) + st_rule_size(rule);
+  stacktick_frame current = stacktick_frame_make(
+      walk->position.interrupted ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN, pc);
+  while (out < end) {
+    uintptr_t next_sp = sp + st_rule_size(rule);
+    if (st_rule_kind(rule) != ST_RULE_FROM_SP) {
+      if (st_rule_kind(rule) != ST_RULE_FROM_FP || fp < sp || fp > top)
+        break;
+      next_sp = fp + st_rule_size(rule);
+    }
     uintptr_t to_return = st_rule_to_return(rule), to_fp = st_rule_to_fp(rule);
-    if (ST_UNLIKELY(next_sp > top || next_sp < sp || next_sp - sp < to_return + to_fp ||
-                    !to_return))
+    if (ST_UNLIKELY(next_sp > top || next_sp - sp < to_return + to_fp || !to_return))
       break;
-    uintptr_t next_pc = st_strip_signature(st_load_word(next_sp + offset - to_return));
+    uintptr_t next_pc = st_strip_signature(st_load_word(offset - to_return + next_sp));
     if (ST_UNLIKELY(!st_could_be_code(next_pc)))
       break;
-    uintptr_t saved_fp = st_load_word(next_sp + offset - to_return - to_fp);
-    fp = to_fp ? saved_fp : fp;
+    if (to_fp)
+      fp = st_load_word(offset - to_return - to_fp + next_sp);
     sp = next_sp;
-    *out++ = stacktick_frame_make(STACKTICK_FRAME_RETURN, pc);
-    if (next_pc != pc)
-      rule = st_stepper_rule(&walk->stepper, pc = next_pc, false);
+    stacktick_frame next = (uint64_t)STACKTICK_FRAME_RETURN << 56 | next_pc;
+    if (next != current)
+      rule = st_stepper_rule(stepper, next_pc, false);
+    *out++ = current;
+    current = next;
+    pc = next_pc;
   }
   walk->count = out - walk->frames;
   if (sp != frame->sp)
-    *frame = (stacktick_registers){pc, sp, fp};
+    walk->position = (st_position){{pc, sp, fp}};
   return rule;
 }
 
@@ -107,6 +118,8 @@ st_step st_walk_natively(st_walk_state *walk) {
     st_rule rule = st_walk_refine(walk, run_ordinary_frames(walk));
     if (!st_walk_emit_position(walk, rule))
       return STACKTICK_END_LIMIT;
+    if (rule == ST_RULE_ROOT)
+      return STACKTICK_END_ROOT;
     st_position caller;
     st_step result = st_walk_step(walk, rule, &caller);
     if (result == ST_STEPPED)
