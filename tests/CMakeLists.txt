@@ -11,6 +11,10 @@ target_include_directories(st_test_support PUBLIC .)
 target_compile_definitions(st_test_support PUBLIC TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(st_test_support PUBLIC st_internal PkgConfig::CMOCKA)
 
+if(STACKTICK_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
