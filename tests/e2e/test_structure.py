@@ -104,5 +104,6 @@ class SignalSafety(unittest.TestCase):
             size, chain = max(map(deepest, calls[name]), default=(0, ()))
             return size + frames[name], (f"{name.rpartition('/')[2]} {frames[name]}", *chain)
 
-        for (size, chain), budget in ((deepest("st_walk"), WALK_BUDGET), (max(map(deepest, frames)), SIGNAL_SAFE_BUDGET)):
+        for roots, budget in ((["st_walk"], WALK_BUDGET), (frames, SIGNAL_SAFE_BUDGET)):
+            size, chain = max(map(deepest, roots))
             self.assertLessEqual(size, budget, " > ".join(chain))
