@@ -43,16 +43,16 @@ static bool follow_exit(st_stepper *stepper, st_rule rule, st_position *position
 
 st_step st_step_by_code(st_stepper *stepper, st_position *position) {
   const st_position frame = *position;
-  // Code that calls code with a frame pointer, and has no table either, most likely has one too.
-  if (frame.chained && follow_frame_pointer(stepper, position))
-    return ST_STEPPED;
+  // A frame that realigns the stack hides its size, so a frame pointer leads to no sure sp.
+  if (frame.chained && !frame.registers.fp)
+    return STACKTICK_END_ROOT;
+  if (frame.chained)
+    return follow_frame_pointer(stepper, position) ? ST_STEPPED : STACKTICK_END_NO_RULE;
   st_code_exit way_out = st_code_find_exit(stepper->reader, frame.registers.pc, frame.interrupted);
   if (follow_exit(stepper, way_out.rule, position)) {
     position->chained |= way_out.in_prologue;
     return ST_STEPPED;
   }
-  if (frame.chained)
-    return frame.registers.fp ? STACKTICK_END_NO_RULE : STACKTICK_END_ROOT;
   if (frame.interrupted && st_code_follows_clone(stepper->reader, frame.registers.pc))
     return STACKTICK_END_ROOT;
   return !way_out.frameless && follow_frame_pointer(stepper, position) ? ST_STEPPED
