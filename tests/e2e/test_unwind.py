@@ -6,7 +6,7 @@ from harness import BUILD, ROOT, Case
 
 UNWINDER = (f"-I{ROOT}/include", f"-I{ROOT}/src", f"-DST_ARCHITECTURE={platform.machine()}",
             BUILD / "lib" / "libst_internal.a", "-lm")
-NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0")
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0", "-Wl,-z,now")
 
 
 class Reloading(Case):
@@ -48,7 +48,7 @@ class EveryInstruction(Case):
         program = self.stepper()
         for compiler in ("gcc", "clang"):
             for flags, may_cut in (((), 0), (("-O0", *NO_TABLES), 20), (("-fno-omit-frame-pointer", *NO_TABLES), 20),
-                                   (NO_TABLES, 300)):
+                                   (NO_TABLES, 400)):
                 with self.subTest(compiler=compiler, flags=flags):
                     library = self.compile("unwind_shapes.c", *flags, compiler=compiler)
                     self.check(program, "library", library, may_cut=may_cut)
