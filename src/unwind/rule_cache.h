@@ -35,7 +35,7 @@ static inline _Atomic uint64_t *st_rule_cache_set(st_rule_cache *cache, uint64_t
 }
 
 static inline uint64_t st_rule_cache_tag(uint64_t key, bool interrupted) {
-  return key >> (ST_CACHE_SET_BITS + 4) << 5 | (uint64_t)interrupted << 4 | (key & 15);
+  return key >> (ST_CACHE_SET_BITS + 4) << 5 | (interrupted ? 16 : 0) | (key & 15);
 }
 
 static inline st_rule st_rule_cache_get(st_rule_cache *cache, uint64_t key, bool interrupted) {

@@ -18,7 +18,7 @@ static st_unwind_module map_own_file(void) {
   file_size = lseek(descriptor, 0, SEEK_END);
   file = mmap(NULL, file_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
   close(descriptor);
-  st_unwind_module module;
+  st_unwind_module module = {0};
   assert_true(file != MAP_FAILED && st_module_from_file(&module, file, file_size, 0));
   return module;
 }

@@ -264,13 +264,13 @@ TEST(the_reader_stops_at_an_unreadable_page) {
   enum { SIZE = 1 << 16 };
   char *pages = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   assert_int_equal(mprotect(pages + SIZE, SIZE, PROT_NONE), 0);
-  memcpy(pages + SIZE - 8, "the edge", 8);
+  memcpy(pages + SIZE - 8, "an edge", 8);
   st_self_reader self;
   st_self_reader_init(&self, 0, 0);
   char text[9] = {0};
   uintptr_t edge = (uintptr_t)pages + SIZE;
   assert_true(stacktick_read(&self.reader, edge - 8, text, 8));
-  assert_true(strcmp(text, "the edge") == 0);
+  assert_true(strcmp(text, "an edge") == 0);
   assert_false(stacktick_read(&self.reader, edge - 7, text, 8));
   assert_false(stacktick_read(&self.reader, edge, text, 1));
   assert_false(stacktick_read(&self.reader, 0, text, 1));
