@@ -154,7 +154,10 @@ static int by_declaration(const void *left, const void *right, void *functions) 
 static void choose_functions(reporting *job, const char *function, const char *file) {
   const stacktick_profile *profile = job->profile;
   bool *in_file = job->chosen_functions + profile->function_count;
-  st_select_functions(profile, function ? function : "*", job->chosen_functions);
+  if (function)
+    st_select_functions(profile, function, job->chosen_functions);
+  else // not the pattern "*", which best fits an operator of that name
+    memset(job->chosen_functions, true, profile->function_count);
   if (!file)
     return;
   st_select_files(profile, file, job->chosen_locations);
