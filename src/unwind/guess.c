@@ -42,6 +42,8 @@ static bool follow_exit(st_stepper *stepper, st_rule rule, st_position *position
 }
 
 st_step st_step_by_code(st_stepper *stepper, st_position *position) {
+  if (position->interrupted)
+    st_code_skip_to_epilogue(stepper->reader, &position->registers);
   const st_position frame = *position;
   // A frame that realigns the stack hides its size, so a frame pointer leads to no sure sp.
   if (frame.chained && !frame.registers.fp)

@@ -34,6 +34,10 @@ bool st_code_follows_call(stacktick_reader *reader, uintptr_t address);
 // Whether `pc` is just past the system call in libc's clone(), where a new thread begins.
 bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc);
 
+// Moves interrupted registers on to the epilogue of hand-written code that has realigned its stack
+// in a well-known way. Leaves others alone.
+void st_code_skip_to_epilogue(stacktick_reader *reader, stacktick_registers *registers);
+
 // What code without an unwind table does with the stack on its way out.
 typedef struct st_code_exit {
   uint32_t rule;    // an st_rule from sp, or ST_RULE_UNKNOWN

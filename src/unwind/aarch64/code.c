@@ -39,3 +39,7 @@ bool st_code_follows_clone(stacktick_reader *reader, uintptr_t pc) {
   (void)reader, (void)pc;
   return false;
 }
+
+void st_code_skip_to_epilogue(stacktick_reader *reader, stacktick_registers *registers) {
+  (void)reader, (void)registers;
+}
