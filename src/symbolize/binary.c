@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "symbolize/dart_symbols.h"
 #include "symbolize/demangle.h"
 #include "symbolize/dwarf_reader.h"
 #include "symbolize/extents.h"
@@ -24,6 +25,7 @@ typedef struct st_binary_tables {
   st_dwarf_reader reader;
   st_kernel_symbols kernel;
   st_go_table go;
+  st_dart_symbols dart;
   bool opened;
   st_extents extents;
   st_symbol last_symbol; // neighbouring addresses share a function, and demangling is slow
@@ -48,6 +50,8 @@ static void open_tables(st_binary *binary, tables *known) {
                    st_symbols_init_full(&known->own, image) ||
                    (st_find_embedded_symbols(binary->files, image, &embedded) &&
                     st_symbols_init_full(&known->own, &embedded));
+  if (!known->has_own)
+    st_dart_symbols_init(&known->dart, binary->files, image->file);
   const st_elf *debug = separate->file ? separate : image;
   st_dwarf_file *dwarf =
       st_dwarf_present(debug) ? st_dwarf_file_create(debug, &binary->debug.shared) : NULL;
@@ -83,6 +87,7 @@ void st_binary_destroy(st_binary *binary) {
     st_pool_deinit(&known->strings);
     st_extents_deinit(&known->extents);
     st_go_table_deinit(&known->go);
+    st_dart_symbols_deinit(&known->dart);
     ST_FREE(&known->places);
     free(known);
   }
@@ -118,7 +123,8 @@ static const char *symbol_name(const st_binary *binary, tables *known, uint64_t 
                          !st_extents_find(&known->extents, &binary->image, symbol.start, &unused);
   if (!found && is_vdso(binary))
     found = st_plt_forwarder(&binary->image, &known->dynamic, *start, &symbol);
-  return found ? demangled(known, &symbol) : NULL;
+  return found ? demangled(known, &symbol)
+               : st_dart_symbols_find(&known->dart, &known->extents, &binary->image, *start);
 }
 
 static const char *stub_name(const st_binary *binary, tables *known, const Elf64_Shdr *stubs,

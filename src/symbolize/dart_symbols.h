@@ -1,0 +1,19 @@
+// The Dart SDK ships its VM stripped, with the names of its functions in a `.sym` file beside it.
+#pragma once
+
+#include "symbolize/extents.h"
+
+// All zeros is an empty one.
+typedef struct st_dart_symbols {
+  char *contents;
+  size_t size;
+} st_dart_symbols;
+
+// Leaves it empty if there is no such file.
+void st_dart_symbols_init(st_dart_symbols *symbols, st_files *files, const st_file *program);
+void st_dart_symbols_deinit(st_dart_symbols *symbols);
+
+// The function that begins at `start`, or NULL. The file does not say which build it is for, so the
+// function must also end where its unwind table does.
+const char *st_dart_symbols_find(const st_dart_symbols *symbols, st_extents *extents,
+                                 const st_elf *image, uint64_t start);
