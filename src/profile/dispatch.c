@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/macros.h"
 
@@ -35,6 +36,18 @@ static bool is_python_plumbing(const char *name) {
   return false;
 }
 
+// A stripped interpreter's plumbing has no names to know it by, and tells a reader nothing.
+static void mark_unnamed_plumbing(const stacktick_profile *profile, bool *dispatches) {
+  const stacktick_function *end = profile->functions + profile->function_count;
+  for (const stacktick_function *evaluator = profile->functions; evaluator < end; evaluator++) {
+    if (strcmp(evaluator->name, "_PyEval_EvalFrameDefault") != 0)
+      continue;
+    for (size_t i = 0; i < profile->function_count; i++)
+      dispatches[i] |= profile->functions[i].flags & STACKTICK_FUNCTION_UNNAMED &&
+                       profile->functions[i].module == evaluator->module;
+  }
+}
+
 bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
   bool has_python = false;
   for (size_t i = 0; i < profile->function_count; i++)
@@ -47,6 +60,8 @@ bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
     dispatches[i] = function->flags & STACKTICK_FUNCTION_DISPATCH ||
                     (has_python && !st_is_managed(function) && is_python_plumbing(function->name));
   }
+  if (has_python)
+    mark_unnamed_plumbing(profile, dispatches);
   bool *holds_managed = dispatches + profile->function_count;
   for (size_t i = 0; i < profile->stack_count; i++) {
     uint32_t caller = profile->stacks[i].caller;
