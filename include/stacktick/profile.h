@@ -172,13 +172,19 @@ STACKTICK_API stacktick_error stacktick_profile_filter(const stacktick_profile *
                                                        stacktick_failure *failure);
 
 // Time by source position. A tick is a sample.
+typedef struct stacktick_source_call {
+  uint32_t function;
+  uint64_t total_ns;
+} stacktick_source_call;
+
 typedef struct stacktick_source_position {
   const char *file;      // the function's own, unless a macro or an #include changed it
   uint32_t line, column; // 0 where unknown
-  uint32_t callee;       // the function that most time went to from here, or STACKTICK_NO_INDEX
   uint64_t self_ns;
-  uint64_t total_ns;     // of the samples whose stacks hold this position
-  uint64_t inclusive_ns; // of those behind its inclusive ticks
+  uint64_t total_ns;                  // of the samples whose stacks hold this position
+  uint64_t inclusive_ns;              // of those behind its inclusive ticks
+  const stacktick_source_call *calls; // made from here, by falling time
+  size_t call_count;
 } stacktick_source_position;
 
 // One function. The three arrays are indexed together, by file, line and column. A sample gives its

@@ -179,10 +179,9 @@ int st_report_command(int argc, char **argv) {
       st_reading_option(&reading, option);
     }
   }
+  report.brief = !asked.tree && !asked.callers && !asked.callees;
   if (report.least_share < 0)
-    report.least_share = report.row_limit == SIZE_MAX                   ? 0
-                         : asked.tree || asked.callers || asked.callees ? 0.01
-                                                                        : 0.03;
+    report.least_share = report.row_limit == SIZE_MAX ? 0 : report.brief ? 0.03 : 0.01;
   int status = st_reading_open(&reading, argv + optind, (size_t)(argc - optind));
   if (!status)
     status = show(&reading, report, &asked);

@@ -12,7 +12,7 @@ static double share(uint64_t part, uint64_t whole) {
 // Nearly every stack passes through an unnamed function of libc's start-up, which bothers nobody.
 static bool shows(const st_trust *trust, const st_unnamed *unnamed) {
   return unnamed->frames && (share(unnamed->innermost_frames, trust->samples) >= 0.10 ||
-                             share(unnamed->frames, trust->frames) >= 0.30);
+                             share(unnamed->frames, trust->frames) >= 0.50);
 }
 
 void st_trust_note(st_trust *trust, const char *text, const st_unnamed *unnamed) {
@@ -33,6 +33,7 @@ void st_trust_add(st_trust *trust, const st_trust *next) {
   trust->samples += next->samples;
   trust->weight_ns += next->weight_ns;
   trust->waiting_ns += next->waiting_ns;
+  trust->system_samples += next->system_samples;
   trust->system_ns += next->system_ns;
   trust->frames += next->frames;
   trust->unnamed_frames += next->unnamed_frames;

@@ -9,7 +9,7 @@ enum { ST_TRUST_NOTES = 6, ST_TRUST_NOTE_SIZE = 512 };
 
 typedef struct st_trust {
   uint64_t duration_ns, interval_ns, cpu_ns;
-  uint64_t samples, weight_ns;
+  uint64_t samples, system_samples, weight_ns;
   uint64_t system_ns, waiting_ns;     // parts of the weight
   uint64_t ends[STACKTICK_END_COUNT]; // samples, by how their walk ended
   uint64_t frames, unnamed_frames;    // over all samples
@@ -29,10 +29,12 @@ static inline void st_trust_count(st_trust *trust, const stacktick_sample *sampl
   trust->samples++;
   trust->weight_ns += sample->weight_ns;
   trust->ends[sample->end < STACKTICK_END_COUNT ? sample->end : STACKTICK_END_BAD_FRAME]++;
-  if (sample->flags & STACKTICK_SAMPLE_WAITING)
+  if (sample->flags & STACKTICK_SAMPLE_WAITING) {
     trust->waiting_ns += sample->weight_ns;
-  else if (sample->flags & STACKTICK_SAMPLE_IN_KERNEL)
+  } else if (sample->flags & STACKTICK_SAMPLE_IN_KERNEL) {
+    trust->system_samples++;
     trust->system_ns += sample->weight_ns;
+  }
 }
 
 // Keeps a note, unless it is advice on a module whose `unnamed` functions hardly show. For use once

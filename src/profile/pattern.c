@@ -32,17 +32,21 @@ static fit fit_with_id(const char *pattern, const char *name, int id) {
 
 typedef fit fit_function(const stacktick_profile *profile, const char *pattern, size_t row);
 
-static bool select_best(const stacktick_profile *profile, const char *pattern, size_t count,
-                        fit_function *fit_of_row, bool *selected) {
+static fit best_fit(const stacktick_profile *profile, const char *pattern, size_t count,
+                    fit_function *fit_of_row) {
   fit best = FIT_NONE;
   for (size_t row = 0; row < count; row++) {
     fit found = fit_of_row(profile, pattern, row);
-    if (found > best) {
-      best = found;
-      memset(selected, false, row);
-    }
-    selected[row] = found == best && best != FIT_NONE;
+    best = ST_MAX(best, found);
   }
+  return best;
+}
+
+static bool select_best(const stacktick_profile *profile, const char *pattern, size_t count,
+                        fit_function *fit_of_row, bool *selected) {
+  fit best = best_fit(profile, pattern, count, fit_of_row);
+  for (size_t row = 0; row < count; row++)
+    selected[row] = best != FIT_NONE && fit_of_row(profile, pattern, row) == best;
   return best != FIT_NONE;
 }
 
@@ -82,10 +86,6 @@ bool st_select_files(const stacktick_profile *profile, const char *pattern, bool
 }
 
 bool st_names_a_file(const stacktick_profile *profile, const char *pattern) {
-  fit of_function = FIT_NONE, of_file = FIT_NONE;
-  for (size_t row = 0; row < profile->function_count; row++)
-    of_function = ST_MAX(of_function, function_fit(profile, pattern, row));
-  for (size_t row = 0; row < profile->location_count; row++)
-    of_file = ST_MAX(of_file, file_fit(profile, pattern, row));
-  return of_file > of_function;
+  return best_fit(profile, pattern, profile->location_count, file_fit) >
+         best_fit(profile, pattern, profile->function_count, function_fit);
 }

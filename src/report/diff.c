@@ -58,7 +58,7 @@ static st_self_and_total *tally_side(const st_diff *diff, const stacktick_profil
     uint32_t *keys = tally.function_of_location;
     for (size_t i = 0; i < profile->location_count; i++)
       keys[i] = diff->matching.match_of_function[side][keys[i]];
-    sums = st_tally_by_key(&tally, keys, diff->count);
+    sums = st_tally_by_key(&tally, (st_keys){keys, .count = diff->count});
     *all = tally.all;
   }
   st_tally_deinit(&tally);

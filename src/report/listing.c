@@ -24,6 +24,17 @@ static void print_code(const excerpt *part, uint64_t number, st_style style, siz
   st_print(printer, ST_DIM, line->size > LONGEST_LINE ? "..." : "");
 }
 
+static void print_call(const st_report *report, const stacktick_source_call *call,
+                       bool with_share) {
+  st_printer *printer = report->printer;
+  st_print(printer, ST_WARM, printer->unicode ? "  → " : "  -> ");
+  st_print_name(printer, ST_WARM, report->profile->functions[call->function].name,
+                with_share ? sizeof "  99.9%" : 0);
+  if (with_share)
+    st_printf(printer, ST_DIM, "  %s",
+              st_share_text(st_share(call->total_ns, report->tally.all.ns)).text);
+}
+
 static void print_line(excerpt *part, uint64_t number) {
   const st_report *report = part->listing->report;
   st_printer *printer = report->printer;
@@ -42,15 +53,25 @@ static void print_line(excerpt *part, uint64_t number) {
   else
     st_printf(printer, ST_DIM, "%*s  (no line)", NUMBER_WIDTH, "?");
 
-  bool calls = at && at->callee != STACKTICK_NO_INDEX && at->total_ns - at->self_ns >= part->hot_ns;
-  size_t reserved = calls ? 5 + ST_MIN(st_text_width(report->profile->functions[at->callee].name),
-                                       MOST_FOR_CALLEE)
-                          : 0;
+  size_t calls = 0;
+  while (at && calls < at->call_count && at->calls[calls].total_ns >= part->hot_ns)
+    calls++;
+  // A call that takes nearly all that the line's calls do needs no figure of its own.
+  bool beside = calls == 1 && at->calls->total_ns + part->hot_ns > at->total_ns - at->self_ns;
+  size_t reserved =
+      beside ? 5 + ST_MIN(st_text_width(report->profile->functions[at->calls->function].name),
+                          MOST_FOR_CALLEE)
+             : 0;
   if (part->text && number && number <= part->text->lines.count)
     print_code(part, number, at ? ST_PLAIN : ST_DIM, reserved);
-  if (calls) {
-    st_print(printer, ST_WARM, printer->unicode ? "  → " : "  -> ");
-    st_print_name(printer, ST_WARM, report->profile->functions[at->callee].name, 0);
+  for (size_t i = 0; i < calls; i++) {
+    if (!beside) {
+      st_print_newline(printer);
+      st_report_blank_time(report);
+      st_report_blank_time(report);
+      st_print_padding(printer, printer->column + NUMBER_WIDTH + 4);
+    }
+    print_call(report, &at->calls[i], !beside);
   }
   st_print_newline(printer);
   part->printed = number;

@@ -10,6 +10,7 @@ typedef struct st_report {
   double least_share; // of a tree's branches
   size_t depth_limit; // 0 for the tree's usual
   bool by_total, tiers;
+  bool brief;                     // the trees were not asked for
   const stacktick_profile *whole; // before filtering
 
   const stacktick_profile *profile;

@@ -15,6 +15,7 @@ typedef struct owned_report {
   stacktick_profile *filtered;
   stacktick_source_range *ranges;
   stacktick_source_position *positions;
+  stacktick_source_call *calls;
   uint64_t *exclusive_ticks, *inclusive_ticks;
 } owned_report;
 
@@ -64,8 +65,8 @@ static bool list_positions(reporting *job, bool by_line) {
   qsort(sorted, profile->location_count, sizeof *sorted, by_position);
   for (size_t i = 0; i < profile->location_count; i++) {
     if (!i || by_position(&sorted[i - 1], &sorted[i])) {
-      owned->positions[job->position_count++] = (stacktick_source_position){
-          sorted[i].file, sorted[i].line, sorted[i].column, STACKTICK_NO_INDEX};
+      owned->positions[job->position_count++] =
+          (stacktick_source_position){sorted[i].file, sorted[i].line, sorted[i].column};
       owned->ranges[sorted[i].function].count++;
     }
     job->position_of_location[sorted[i].index] = (uint32_t)job->position_count - 1;
@@ -76,8 +77,8 @@ static bool list_positions(reporting *job, bool by_line) {
 
 static bool count_ticks(reporting *job) {
   owned_report *owned = job->owned;
-  st_self_and_total *sums =
-      st_tally_by_key(&job->tally, job->position_of_location, job->position_count);
+  st_self_and_total *sums = st_tally_by_key(
+      &job->tally, (st_keys){job->position_of_location, .count = job->position_count});
   st_amount *innermost = st_tally_innermost(&job->tally);
   bool sound = sums && innermost;
   for (size_t i = 0; sound && i < job->position_count; i++) {
@@ -95,27 +96,56 @@ static bool count_ticks(reporting *job) {
   return sound;
 }
 
-static bool find_callees(reporting *job) {
+static int by_falling_time(const void *left, const void *right) {
+  const stacktick_source_call *a = left, *b = right;
+  return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
+                                    : COMPARE(a->function, b->function);
+}
+
+// `calls` maps a position and a callee to an index into `sums`.
+static void list_calls(reporting *job, const st_map *calls, const st_self_and_total *sums) {
+  stacktick_source_position *positions = job->owned->positions;
+  for (size_t i = 0; i < calls->capacity; i++)
+    if (calls->entries[i].value != ST_ABSENT)
+      positions[calls->entries[i].key >> 32].call_count++;
+  stacktick_source_call *end = job->owned->calls;
+  for (size_t i = 0; i < job->position_count; i++)
+    positions[i].calls = end += positions[i].call_count;
+  for (size_t i = 0; i < calls->capacity; i++) {
+    st_map_entry call = calls->entries[i];
+    if (call.value != ST_ABSENT)
+      *(stacktick_source_call *)--positions[call.key >> 32].calls =
+          (stacktick_source_call){(uint32_t)call.key, sums[call.value].total.ns};
+  }
+  for (size_t i = 0; i < job->position_count; i++)
+    qsort((void *)positions[i].calls, positions[i].call_count, sizeof *end, by_falling_time);
+}
+
+static bool find_calls(reporting *job) {
   const stacktick_profile *profile = job->profile;
-  st_map calls = {0}; // to the first stack that makes the call
-  double *by_call = calloc(profile->stack_count + job->position_count + 1, sizeof *by_call);
-  bool sound = by_call;
+  st_map calls = {0};
+  uint32_t *call_of_stack = calloc(profile->stack_count + 1, sizeof *call_of_stack); // 0 for none
+  bool sound = call_of_stack;
   for (uint32_t i = 0; i < profile->stack_count && sound; i++) {
-    uint32_t caller = profile->stacks[i].caller, callee = st_function_at(profile, i);
+    uint32_t caller = profile->stacks[i].caller;
     if (caller == STACKTICK_NO_INDEX)
       continue;
     uint32_t position = job->position_of_location[profile->stacks[caller].location];
-    uint32_t call = st_map_intern(&calls, st_pair(position, callee), i);
-    double *most = &by_call[profile->stack_count + position];
-    sound = call != ST_ABSENT;
-    if (sound && (by_call[call] += (double)job->tally.total[i].ns) > *most) {
-      *most = by_call[call];
-      job->owned->positions[position].callee = callee;
-    }
+    call_of_stack[i] = st_map_intern(&calls, st_pair(position, st_function_at(profile, i)),
+                                     (uint32_t)calls.count + 1);
+    sound = call_of_stack[i] != ST_ABSENT;
   }
+  st_self_and_total *sums =
+      sound ? st_tally_by_key(&job->tally,
+                              (st_keys){.of_stack = call_of_stack, .count = calls.count + 1})
+            : NULL;
+  job->owned->calls = sums ? calloc(calls.count + 1, sizeof *job->owned->calls) : NULL;
+  if (job->owned->calls)
+    list_calls(job, &calls, sums);
   st_map_deinit(&calls);
-  free(by_call);
-  return sound;
+  free(call_of_stack);
+  free(sums);
+  return job->owned->calls;
 }
 
 // Closes the gaps left by the functions and positions that have no samples, or were not asked for.
@@ -186,7 +216,7 @@ stacktick_source_report *st_source_report_create(const stacktick_profile *profil
                owned->inclusive_ticks && job.chosen_functions && job.chosen_locations &&
                job.position_of_location && st_tally_init(&job.tally, profile) &&
                list_positions(&job, flags & STACKTICK_SOURCE_BY_LINE) && count_ticks(&job) &&
-               find_callees(&job);
+               find_calls(&job);
   if (sound) {
     choose_functions(&job, function, file);
     keep_sampled(&job);
@@ -230,6 +260,7 @@ void stacktick_source_report_destroy(stacktick_source_report *report) {
   stacktick_profile_destroy(owned->filtered);
   free(owned->ranges);
   free(owned->positions);
+  free(owned->calls);
   free(owned->exclusive_ticks);
   free(owned->inclusive_ticks);
   free(owned);

@@ -78,10 +78,24 @@ static void print_totals(st_printer *printer, const st_trust *trust, const char 
   st_print_newline(printer);
 }
 
+static st_number rate_text(double hertz) { return st_count_text((uint64_t)(hertz + 0.5)); }
+
+static void print_rate(st_printer *printer, const st_trust *trust) {
+  double rate = st_trust_rate(trust);
+  double user_rate =
+      st_share(trust->samples - trust->system_samples, trust->weight_ns - trust->system_ns) *
+      ST_SECOND;
+  if (trust->system_samples && !trust->wall && rate < 0.8 * user_rate &&
+      st_trust_covered(trust) >= GOOD_COVERED)
+    figure(printer, poor_rate(trust), "%s Hz (%s in system time)", rate_text(user_rate).text,
+           rate_text(st_share(trust->system_samples, trust->system_ns) * ST_SECOND).text);
+  else
+    figure(printer, poor_rate(trust), "%s Hz", rate_text(rate).text);
+}
+
 static void print_figures(st_printer *printer, const st_trust *trust) {
   if (!trust->untimed && !*trust->unit)
-    figure(printer, poor_rate(trust), "%s Hz",
-           st_count_text((uint64_t)(st_trust_rate(trust) + 0.5)).text);
+    print_rate(printer, trust);
   if (trust->cpu_ns && !trust->wall)
     figure(printer, poorly_covered(trust), "%s of CPU time covered",
            st_share_text(st_trust_covered(trust)).text);

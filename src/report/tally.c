@@ -53,13 +53,17 @@ void st_tally_deinit(st_tally *tally) {
   free(tally->function_of_location);
 }
 
+static uint32_t key_of(const stacktick_stack *stacks, st_keys keys, size_t stack) {
+  return keys.of_stack ? keys.of_stack[stack] : keys.of_location[stacks[stack].location];
+}
+
 typedef struct links {
   uint32_t first_callee, next_sibling;
 } links;
 
 // Goes depth first without recursion, keeping in `innermost` the last frame of each key on the way.
-static void walk(const stacktick_profile *profile, const uint32_t *key_of_location, links *tree,
-                 uint32_t *innermost, uint32_t *repeats) {
+static void walk(const stacktick_profile *profile, st_keys keys, links *tree, uint32_t *innermost,
+                 uint32_t *repeats) {
   const stacktick_stack *stacks = profile->stacks;
   uint32_t at = STACKTICK_NO_INDEX;
   for (uint32_t i = (uint32_t)profile->stack_count; i--;) {
@@ -69,12 +73,12 @@ static void walk(const stacktick_profile *profile, const uint32_t *key_of_locati
     *first = i;
   }
   while (at != STACKTICK_NO_INDEX) {
-    uint32_t key = key_of_location[stacks[at].location];
+    uint32_t key = key_of(stacks, keys, at);
     repeats[at] = innermost[key];
     innermost[key] = at;
     uint32_t next = tree[at].first_callee;
     for (; next == STACKTICK_NO_INDEX && at != STACKTICK_NO_INDEX; at = stacks[at].caller) {
-      innermost[key_of_location[stacks[at].location]] = repeats[at];
+      innermost[key_of(stacks, keys, at)] = repeats[at];
       next = tree[at].next_sibling;
     }
     at = next;
@@ -86,25 +90,24 @@ static void *no_indexes(size_t size) {
   return block ? memset(block, 0xff, size) : NULL;
 }
 
-uint32_t *st_find_repeats(const stacktick_profile *profile, const uint32_t *key_of_location,
-                          size_t key_count) {
+// For each stack, the nearest of its callers with the same key, or STACKTICK_NO_INDEX.
+static uint32_t *find_repeats(const stacktick_profile *profile, st_keys keys) {
   links *tree = no_indexes(profile->stack_count * sizeof *tree);
-  uint32_t *innermost = no_indexes(key_count * sizeof *innermost);
+  uint32_t *innermost = no_indexes(keys.count * sizeof *innermost);
   uint32_t *repeats = tree && innermost ? no_indexes(profile->stack_count * sizeof *repeats) : NULL;
   if (repeats)
-    walk(profile, key_of_location, tree, innermost, repeats);
+    walk(profile, keys, tree, innermost, repeats);
   free(tree);
   free(innermost);
   return repeats;
 }
 
-st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of_location,
-                                   size_t key_count) {
+st_self_and_total *st_tally_by_key(const st_tally *tally, st_keys keys) {
   const stacktick_profile *profile = tally->profile;
-  uint32_t *repeats = st_find_repeats(profile, key_of_location, key_count);
-  st_self_and_total *sums = repeats ? calloc(key_count + 1, sizeof *sums) : NULL;
+  uint32_t *repeats = find_repeats(profile, keys);
+  st_self_and_total *sums = repeats ? calloc(keys.count + 1, sizeof *sums) : NULL;
   for (size_t i = 0; sums && i < profile->stack_count; i++) {
-    st_self_and_total *sum = &sums[key_of_location[profile->stacks[i].location]];
+    st_self_and_total *sum = &sums[key_of(profile->stacks, keys, i)];
     st_amount_add(&sum->self, &tally->self[i]);
     if (repeats[i] == STACKTICK_NO_INDEX)
       st_amount_add(&sum->total, &tally->total[i]);
@@ -115,8 +118,7 @@ st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of
 
 st_amount *st_tally_innermost(const st_tally *tally) {
   const stacktick_profile *profile = tally->profile;
-  uint32_t *repeats =
-      st_find_repeats(profile, tally->function_of_location, profile->function_count);
+  uint32_t *repeats = find_repeats(profile, st_function_keys(tally));
   st_amount *amounts = repeats ? calloc(profile->stack_count + 1, sizeof *amounts) : NULL;
   for (size_t i = 0; amounts && i < profile->stack_count; i++) {
     amounts[i] = (st_amount){tally->total[i].samples, tally->total[i].ns};

@@ -32,10 +32,15 @@ static inline uint32_t st_function_at(const stacktick_profile *profile, uint32_t
   return profile->locations[profile->stacks[stack].location].function;
 }
 
-// For each stack, the nearest of its callers whose location has the same key, or
-// STACKTICK_NO_INDEX. The caller frees it. NULL if memory runs out.
-uint32_t *st_find_repeats(const stacktick_profile *profile, const uint32_t *key_of_location,
-                          size_t key_count);
+// Puts the frames of a profile into `count` classes, by either of two tables.
+typedef struct st_keys {
+  const uint32_t *of_location, *of_stack;
+  size_t count;
+} st_keys;
+
+static inline st_keys st_function_keys(const st_tally *tally) {
+  return (st_keys){tally->function_of_location, .count = tally->profile->function_count};
+}
 
 typedef struct st_self_and_total {
   st_amount self, total;
@@ -43,8 +48,7 @@ typedef struct st_self_and_total {
 
 // A sample counts once towards a key's total, however often its stack holds the key. The caller
 // frees the result. NULL if memory runs out.
-st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of_location,
-                                   size_t key_count);
+st_self_and_total *st_tally_by_key(const st_tally *tally, st_keys keys);
 
 // For each stack, the samples in which it is the innermost frame of its function. Only `samples`
 // and `ns` are set. The caller frees it. NULL if memory runs out.

@@ -9,9 +9,11 @@ enum {
   USUAL_CALLER_DEPTH = 6,
   MOST_CALLER_DEPTH = 200,
   // A long run of frames with no branch and no time of their own shows only its ends.
-  RUN_START = 2,
-  RUN_END = 3,
-  LEAST_LEFT_OUT = 3,
+  LONGEST_RUN = 50,
+  LONGEST_BRIEF_RUN = 10,
+  RUN_START = 3,
+  RUN_END = 4,
+
   MOST_INDENTS = 40
 };
 
@@ -25,7 +27,8 @@ typedef struct drawing {
   const st_tree_node *nodes;
   uint64_t least_ns;
   size_t depth_limit;
-  bool has_self, shortens;
+  size_t longest_run;
+  bool has_self;
   ST_VECTOR(branch) pending;
   ST_VECTOR(bool) goes_on; // for each indent, whether a sibling follows
 } drawing;
@@ -64,7 +67,7 @@ static void print_node(const drawing *tree, uint32_t index, bool begins_branch) 
   print_indents(tree, begins_branch);
   char remarks[128];
   (void)snprintf(remarks, sizeof remarks, "%s%s", node->recursive ? "  [recursive]" : "",
-                 st_report_remark(&node->self).text);
+                 2 * node->self.ns >= node->total_ns ? st_report_remark(&node->self).text : "");
   st_report_function(report, node->function, strlen(remarks));
   st_print(report->printer, ST_DIM, remarks);
   st_print_newline(report->printer);
@@ -92,9 +95,7 @@ static size_t run_length(const drawing *tree, uint32_t node, size_t most) {
 static void print_chain(const drawing *tree, branch *at) {
   for (bool first = true;; first = false) {
     size_t run = run_length(tree, at->node, tree->depth_limit - at->depth);
-    size_t left_out = tree->shortens && run >= RUN_START + LEAST_LEFT_OUT + RUN_END
-                          ? run - RUN_START - RUN_END
-                          : 0;
+    size_t left_out = run > tree->longest_run ? run - RUN_START - RUN_END : 0;
     for (size_t i = 0; i < run; i++, at->depth++, first = false) {
       if (i < RUN_START || i >= RUN_START + left_out)
         print_node(tree, at->node, first);
@@ -133,13 +134,15 @@ static bool print_below(drawing *tree, uint32_t top) {
 
 static bool print_tree(const st_report *report, const st_function_tree *built, size_t depth_limit,
                        bool has_self) {
+  uint64_t least_ns = (uint64_t)(report->least_share * (double)built->nodes.items[0].total_ns);
   drawing tree = {.report = report,
                   .nodes = built->nodes.items,
-                  .least_ns =
-                      (uint64_t)(report->least_share * (double)built->nodes.items[0].total_ns),
+                  .least_ns = ST_MAX(least_ns, 1),
                   .depth_limit = depth_limit,
                   .has_self = has_self,
-                  .shortens = report->row_limit != SIZE_MAX};
+                  .longest_run = report->row_limit == SIZE_MAX ? SIZE_MAX
+                                 : report->brief               ? LONGEST_BRIEF_RUN
+                                                               : LONGEST_RUN};
   bool sound = print_below(&tree, 0);
   ST_FREE(&tree.pending);
   ST_FREE(&tree.goes_on);

@@ -1,0 +1,161 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/macros.h"
+#include "format/writer.h"
+#include "profile/source_text.h"
+#include "support/sketch.h"
+#include "support/test.h"
+
+// Spells the report as "name line:column=exclusive/inclusive ...", a function to a line.
+static void assert_ticks(const stacktick_profile *profile, const stacktick_filter *filter,
+                         unsigned flags, const char *expected) {
+  stacktick_source_report *report;
+  assert_int_equal(stacktick_source_report_create(profile, filter, flags, &report, NULL),
+                   STACKTICK_OK);
+  char text[1024] = "", *end = text;
+  for (size_t i = 0; i < report->range_count; i++) {
+    const stacktick_source_range *range = &report->ranges[i];
+    end = stpcpy(end, report->profile->functions[range->function].name);
+    for (size_t j = 0; j < range->count; j++)
+      end += sprintf(end, " %u:%u=%lu/%lu", range->positions[j].line, range->positions[j].column,
+                     range->exclusive_ticks[j], range->inclusive_ticks[j]);
+    end = stpcpy(end, "\n");
+  }
+  assert_string_equal(text, expected);
+  stacktick_source_report_destroy(report);
+}
+
+static const char program[] = "main@a.c:30;fib@a.c:12:20;fib@a.c:12:10;fib@a.c:11 x5\n"
+                              "main@a.c:30;fib@a.c:12:10;+add@b.h:2:3 x3\n"
+                              "main@a.c:31;+add@b.h:2:3 x2 t1\n"
+                              "main@a.c:31;fib@a.c:12:20\n"
+                              "main@a.c";
+
+TEST(ticks_are_exact_with_inlining_and_recursion) {
+  stacktick_profile *profile = sketch(program);
+  assert_ticks(profile, NULL, 0,
+               "main 0:0=1/1 30:0=0/8 31:0=0/3\n"
+               "fib 11:0=5/5 12:10=0/3 12:20=1/1\n"
+               "add 2:3=5/5\n");
+  assert_ticks(profile, &(stacktick_filter){sizeof(stacktick_filter), .function = "fib"},
+               STACKTICK_SOURCE_BY_LINE, "fib 11:0=5/5 12:0=1/4\n");
+  assert_ticks(profile,
+               &(stacktick_filter){sizeof(stacktick_filter), .thread = "101", .file = "b.h"}, 0,
+               "add 2:3=2/2\n");
+  stacktick_profile_destroy(profile);
+}
+
+TEST(a_line_and_its_calls_count_a_sample_once) {
+  stacktick_profile *profile = sketch(program);
+  stacktick_source_report *report;
+  assert_int_equal(
+      stacktick_source_report_create(profile, NULL, STACKTICK_SOURCE_BY_LINE, &report, NULL),
+      STACKTICK_OK);
+  const stacktick_source_position *line = &report->ranges[1].positions[1];
+  assert_int_equal(report->ranges[1].total_ns, 9 * ST_MILLISECOND);
+  assert_int_equal(line->total_ns, 9 * ST_MILLISECOND);
+  assert_int_equal(line->call_count, 2);
+  assert_string_equal(profile->functions[line->calls[0].function].name, "fib");
+  assert_int_equal(line->calls[0].total_ns, 5 * ST_MILLISECOND);
+  assert_int_equal(line->calls[1].total_ns, 3 * ST_MILLISECOND);
+  stacktick_source_report_destroy(report);
+  stacktick_profile_destroy(profile);
+}
+
+static char folder[] = "/tmp/stacktick-source-XXXXXX";
+
+static void put(const char *path, const char *text) {
+  FILE *file = fopen(path, "w");
+  fputs(text, file);
+  fclose(file);
+}
+
+static stacktick_profile *recorded_in(const char *file, uint64_t built_unix_ns) {
+  int fd = memfd_create("profile", 0);
+  st_writer *writer = st_writer_create(fd, "profile", &(st_segment_header){0});
+  st_writer_name_site(
+      writer, 0, &(st_place){{"f", .file = file}, .line = 1, .built_unix_ns = built_unix_ns}, 1);
+  assert_int_equal(st_writer_finish(writer, &(st_segment_totals){0}, NULL), STACKTICK_OK);
+  stacktick_profile *profile;
+  lseek(fd, 0, SEEK_SET);
+  assert_int_equal(stacktick_profile_read(fd, "profile", &profile, NULL), STACKTICK_OK);
+  close(fd);
+  return profile;
+}
+
+static st_source_state state_of(const stacktick_profile *profile, const char *search_folder) {
+  st_source_finder finder = {profile, (const char *[]){search_folder, NULL}};
+  st_source_state found = st_source_find(&finder, profile->functions[0].file)->state;
+  st_source_finder_deinit(&finder);
+  return found;
+}
+
+TEST(a_source_is_trusted_only_if_it_is_the_one_that_ran) {
+  mkdir("here", 0700);
+  mkdir("there", 0700);
+  put("here/a b.c", "one\ntwo\n");
+  char url[PATH_MAX];
+  snprintf(url, sizeof url, "file://%s/here/a%%20b.c", folder);
+  stacktick_profile *profile = recorded_in(url, 0), *built_earlier = recorded_in(url, 1);
+  assert_int_equal(state_of(profile, NULL), ST_SOURCE_VERIFIED);
+  assert_int_equal(state_of(built_earlier, NULL), ST_SOURCE_DOUBTFUL);
+  put("here/a b.c", "\xef\xbb\xbfone\r\ntwo\r\n");
+  assert_int_equal(state_of(profile, NULL), ST_SOURCE_VERIFIED);
+  rename("here/a b.c", "there/a b.c");
+  assert_int_equal(state_of(profile, NULL), ST_SOURCE_MISSING);
+  put("here/a b.c", "one\ntoo\n");
+  assert_int_equal(state_of(profile, NULL), ST_SOURCE_CHANGED);
+  assert_int_equal(state_of(profile, "there"), ST_SOURCE_VERIFIED);
+  stacktick_profile_destroy(profile);
+  stacktick_profile_destroy(built_earlier);
+}
+
+TEST(only_regular_files_are_read) {
+  mkfifo("pipe.c", 0600);
+  const char *const paths[] = {"pipe.c", "/dev/zero", ".", "/proc/self/status"};
+  for (size_t i = 0; i < ST_COUNT(paths); i++) {
+    stacktick_profile *profile = recorded_in(paths[i], 0);
+    assert_int_equal(state_of(profile, NULL), ST_SOURCE_MISSING);
+    stacktick_profile_destroy(profile);
+  }
+}
+
+TEST(positions_are_in_utf16_units) {
+  put("text.c", "\xef\xbb\xbf"
+                "ab\r\n\té😀x\rlast");
+  stacktick_profile *profile = recorded_in("text.c", 0);
+  st_source_finder finder = {profile};
+  const st_source_text *text = st_source_find(&finder, profile->functions[0].file);
+  assert_int_equal(st_source_offset(text, 1, 2, STACKTICK_LANGUAGE_NATIVE), 1);
+  assert_int_equal(st_source_offset(text, 1, 99, STACKTICK_LANGUAGE_NATIVE), 2);
+  assert_int_equal(st_source_offset(text, 2, 0, STACKTICK_LANGUAGE_NATIVE), 5);
+  // The x: compilers count bytes, and V8 and Dart count UTF-16 units.
+  assert_int_equal(st_source_offset(text, 2, 8, STACKTICK_LANGUAGE_NATIVE), 8);
+  assert_int_equal(st_source_offset(text, 2, 5, STACKTICK_LANGUAGE_DART), 8);
+  assert_int_equal(st_source_offset(text, 3, 1, STACKTICK_LANGUAGE_NATIVE), 10);
+  assert_int_equal(st_source_offset(text, 4, 1, STACKTICK_LANGUAGE_NATIVE), -1);
+  st_source_finder_deinit(&finder);
+  stacktick_profile_destroy(profile);
+}
+
+int main(void) {
+  if (!mkdtemp(folder) || chdir(folder) != 0)
+    return 1;
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(ticks_are_exact_with_inlining_and_recursion),
+      cmocka_unit_test(a_line_and_its_calls_count_a_sample_once),
+      cmocka_unit_test(a_source_is_trusted_only_if_it_is_the_one_that_ran),
+      cmocka_unit_test(only_regular_files_are_read),
+      cmocka_unit_test(positions_are_in_utf16_units)};
+  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  const char *const made[] = {"here/a b.c", "there/a b.c", "here", "there",
+                              "pipe.c",     "text.c",      folder};
+  for (size_t i = 0; i < ST_COUNT(made); i++)
+    remove(made[i]);
+  return failures;
+}
