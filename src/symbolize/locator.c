@@ -37,7 +37,9 @@ void st_locator_deinit(st_locator *locator) {
   for (size_t i = 0; i < locator->root_count; i++)
     close(locator->roots[i].descriptor);
   ST_FREE(&locator->pinned);
+  st_map_deinit(&locator->pin_by_file);
   st_map_deinit(&locator->pin_by_path);
+  st_map_deinit(&locator->pin_by_build_id);
   st_files_deinit(&locator->files);
 }
 
@@ -81,10 +83,25 @@ static uint64_t pin_key(int pid, const char *path) {
   return XXH3_64bits_withSeed(path, strlen(path), pid);
 }
 
+// The build id lets a forked child, or a process that spells the path otherwise, find it too.
+static uint32_t intern_pin(st_locator *locator, st_file *file) {
+  uint32_t index = st_map_get(&locator->pin_by_file, (uintptr_t)file);
+  if (index != ST_ABSENT || !ST_PUSH(&locator->pinned, file))
+    return index;
+  index = locator->pinned.count - 1;
+  st_map_set(&locator->pin_by_file, (uintptr_t)file, index);
+  st_elf image;
+  if (st_elf_init(&image, file, 0) && image.build_id_size)
+    st_map_set(&locator->pin_by_build_id, XXH3_64bits(image.build_id, image.build_id_size), index);
+  st_elf_deinit(&image);
+  return index;
+}
+
 void st_locator_pin(st_locator *locator, int pid, const char *path) {
   st_file *file = open_as_process(&locator->files, pid, path);
-  if (file && ST_PUSH(&locator->pinned, file))
-    st_map_set(&locator->pin_by_path, pin_key(pid, path), locator->pinned.count - 1);
+  uint32_t index = file ? intern_pin(locator, file) : ST_ABSENT;
+  if (index != ST_ABSENT)
+    st_map_set(&locator->pin_by_path, pin_key(pid, path), index);
 }
 
 static bool has_layout(const st_elf *image, const st_mapping *mapping) {
@@ -127,10 +144,18 @@ static bool try_file(search *state, st_file *file, uint64_t base, bool vouched) 
   return image->file;
 }
 
-static bool try_pin(search *state) {
-  st_locator *locator = state->locator;
-  uint32_t index = st_map_get(&locator->pin_by_path, pin_key(state->pid, state->path));
-  return index != ST_ABSENT && try_file(state, locator->pinned.items[index], 0, true);
+static bool try_pin(search *state, const st_map *pins, uint64_t key) {
+  uint32_t index = st_map_get(pins, key);
+  return index != ST_ABSENT && try_file(state, state->locator->pinned.items[index], 0, true);
+}
+
+static bool try_pins(search *state) {
+  const st_locator *locator = state->locator;
+  const st_mapping *mapping = state->mapping;
+  return try_pin(state, &locator->pin_by_path, pin_key(state->pid, state->path)) ||
+         try_pin(state, &locator->pin_by_build_id,
+                 XXH3_64bits(mapping->build_id, mapping->build_id_size)) ||
+         try_pin(state, &locator->pin_by_path, pin_key(state->pid, ""));
 }
 
 static bool try_region(search *state) {
@@ -171,7 +196,7 @@ void st_locator_find(st_locator *locator, int pid, const st_mapping *mapping, co
   // Reading the process's mappings is slow, so it waits unless nothing else tells the file.
   if (!mapping->build_id_size)
     state.alive = st_process_region(pid, mapping->start, &state.region);
-  if (try_pin(&state) || try_file(&state, open_as_process(files, pid, path), 0, false))
+  if (try_pins(&state) || try_file(&state, open_as_process(files, pid, path), 0, false))
     return;
   if (mapping->build_id_size)
     state.alive = st_process_region(pid, mapping->start, &state.region);

@@ -16,7 +16,7 @@ typedef struct st_foreign_root {
 typedef struct st_locator {
   st_files files;
   ST_VECTOR(st_file *) pinned;
-  st_map pin_by_path;
+  st_map pin_by_file, pin_by_path, pin_by_build_id;
   st_foreign_root roots[ST_MOST_ROOTS];
   size_t root_count;
   struct timespec created;

@@ -114,6 +114,13 @@ class Names(Case):
         self.shell("rm lib.so")
         self.assert_chains(C_CHAINS)
 
+    def test_short_programs_that_are_built_run_and_deleted_under_one_name(self):
+        for index in range(8):
+            self.compile("names/brief.c", f"-DWORK=work{index}", f"-Wl,--build-id={'sha1' if index % 2 else 'none'}",
+                         output=f"brief{index}")
+        self.record("sh", "-ec", "for file in brief?; do mv $file conftest; ./conftest; rm conftest; done")
+        self.assert_chains([("main", f"work{index}") for index in range(8)])
+
     def test_a_library_in_another_mount_namespace(self):
         self.need("unshare")
         if self.run_command("unshare", "-rm", "true", status=None).returncode:

@@ -80,6 +80,14 @@ TEST(a_pinned_file_outlives_its_name) {
   end();
 }
 
+TEST(a_pin_serves_other_processes_by_build_id) {
+  begin("-Wl,--build-id");
+  st_symbolizer_pin(symbolizer, getpid(), "./lib.so");
+  shell("rm lib.so");
+  assert_visit(open_for(ENDED), true);
+  end();
+}
+
 TEST(one_build_id_is_one_binary) {
   begin("-Wl,--build-id");
   st_binary *binary = open_for(ENDED);
@@ -279,6 +287,7 @@ int main(void) {
       SCRATCH_TEST(a_replacement_is_told_by_its_build_id),
       SCRATCH_TEST(a_replacement_is_told_without_a_build_id),
       SCRATCH_TEST(a_pinned_file_outlives_its_name),
+      SCRATCH_TEST(a_pin_serves_other_processes_by_build_id),
       SCRATCH_TEST(one_build_id_is_one_binary),
       SCRATCH_TEST(a_file_overwritten_in_place_gives_no_names_until_it_is_back),
       SCRATCH_TEST(a_file_without_section_headers_keeps_its_exports),
