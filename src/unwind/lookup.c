@@ -65,7 +65,7 @@ st_rule st_stepper_look_up(st_stepper *stepper, uintptr_t pc, bool interrupted) 
     return ST_RULE_UNKNOWN;
   if (!module->key)
     return derive(stepper->reader, module, pc, interrupted);
-  st_rule_cache *cache = stepper->space->cache;
+  st_rule_cache *cache = stepper->cache;
   uint64_t key = module->key + (pc - module->start);
   if (key != pc) {
     stepper->window_start = module->start;

@@ -51,8 +51,9 @@ static inline st_rule st_rule_frame_pointer(void) {
   return st_rule_make(ST_RULE_FROM_FP, 16, 8, 8);
 }
 
+// In bytes.
 static inline uintptr_t st_rule_field(st_rule rule, int shift, int bits) {
-  return (uintptr_t)(rule >> shift & ((1U << bits) - 1)) * 8;
+  return rule >> (shift - 3) & ((1U << bits) - 1) * 8;
 }
 
 static inline uintptr_t st_rule_size(st_rule rule) {

@@ -13,6 +13,7 @@ typedef struct st_position {
 // What one walk knows. The modules that it has met are taken to stay until it ends.
 typedef struct st_stepper {
   st_space *space;
+  st_rule_cache *cache; // the space's
   stacktick_reader *reader;
 
   // Addresses in this window are cached under themselves plus `key_offset`.
@@ -41,6 +42,7 @@ static inline void st_stepper_restart(st_stepper *stepper, const st_position *or
 static inline void st_stepper_init(st_stepper *stepper, st_space *space, stacktick_reader *reader,
                                    const st_position *origin) {
   stepper->space = space;
+  stepper->cache = space->cache;
   stepper->reader = reader;
   stepper->window_start = stepper->window_size = stepper->key_offset = 0;
   stepper->modules_met = 0;
@@ -60,7 +62,7 @@ static inline st_rule st_stepper_rule(st_stepper *stepper, uintptr_t pc, bool in
     key += stepper->key_offset;
     __asm__ volatile(""); // a branch is predicted; a conditional move would be waited for
   }
-  st_rule rule = st_rule_cache_get(stepper->space->cache, key, interrupted);
+  st_rule rule = st_rule_cache_get(stepper->cache, key, interrupted);
   return ST_LIKELY(rule) ? rule : st_stepper_look_up(stepper, pc, interrupted);
 }
 

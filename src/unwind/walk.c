@@ -86,7 +86,7 @@ static st_rule run_ordinary_frames(st_walk_state *walk) {
       walk->position.interrupted ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN, pc);
   while (out < end) {
     uintptr_t next_sp = sp + st_rule_size(rule);
-    if (st_rule_kind(rule) != ST_RULE_FROM_SP) {
+    if (ST_UNLIKELY(st_rule_kind(rule) != ST_RULE_FROM_SP)) {
       if (st_rule_kind(rule) != ST_RULE_FROM_FP || fp < sp || fp > top)
         break;
       next_sp = fp + st_rule_size(rule);
