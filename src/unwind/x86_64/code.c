@@ -21,6 +21,9 @@ st_planted st_code_planted_at(stacktick_reader *reader, uintptr_t pc) {
   // Go's runtime.goexit, entered past its first byte: nop; call; nop; padding
   if (CODE_IS(reader, pc - 1, "\x90\xe8") && CODE_IS(reader, pc + 5, "\x90\xcc"))
     return ST_PLANTED_CONTEXT_START;
+  // Go's runtime.mcall, at the base of its scheduler's stack: call *%r12; pop %rax; jmp
+  if (CODE_IS(reader, pc - 3, "\x41\xff\xd4\x58\xe9"))
+    return ST_PLANTED_CONTEXT_START;
   if (CODE_IS(reader, pc, "\xf3\x0f\x1e\xfa")) // endbr64
     pc += 4;
   // mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
