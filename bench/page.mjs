@@ -2,10 +2,23 @@
 import { withPage } from "../tests/readers/browser.mjs";
 
 await withPage(process.argv[2], async (page) => {
+  // The main thread's CPU time means something on a busy machine too.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  let used = 0;
+  async function report(name, elapsed) {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const now = 1000 * metrics.find((metric) => metric.name === "ThreadTime").value;
+    const figures = [elapsed, now - used].map((time) => time.toFixed(0).padStart(8));
+    console.log(name.padEnd(18), ...figures);
+    used = now;
+  }
+
+  console.log(`${"".padEnd(18)}  wall ms   CPU ms`);
   const drawn = await page.evaluate(
     () => new Promise((done) => requestAnimationFrame(() => done(performance.now()))),
   );
-  console.log(`${"first drawing".padEnd(18)} ${drawn.toFixed(0).padStart(6)} ms`);
+  console.log("first drawing".padEnd(18), drawn.toFixed(0).padStart(8));
 
   // The browser times each event, up to the paint that follows it. It reports none under 16 ms.
   await page.evaluate(() => {
@@ -17,6 +30,7 @@ await withPage(process.argv[2], async (page) => {
   });
   const tracks = await page.locator("#track-area").boundingBox();
   const actions = {
+    "point at the table": () => page.hover("#function-head"),
     zoom: () => page.click("#flame", { position: { x: 30, y: 200 } }),
     "choose a function": () => page.click("#function-rows tr:nth-child(3)"),
     sort: () => page.click("#function-head th:nth-child(2) button"),
@@ -35,6 +49,6 @@ await withPage(process.argv[2], async (page) => {
     await act();
     await page.waitForTimeout(500);
     const slowest = await page.evaluate(() => Math.max(16, ...window.durations.splice(0)));
-    console.log(`${name.padEnd(18)} ${String(slowest).padStart(6)} ms`);
+    await report(name, slowest);
   }
 });

@@ -1,4 +1,5 @@
-/** @import { Profile, Weights } from "./profile.js" */
+/** @import { Profile } from "./profile.js" */
+/** @import { Weights } from "./weights.js" */
 /** @import { Selection } from "./selection.js" */
 
 /**
@@ -38,7 +39,7 @@ export class Boxes {
     this.inverted = inverted;
     this.root = new Box(-1);
     this.root.nodes = this.root.origins = [0];
-    this.root.width = selection.total + (selection.before?.total[0] ?? 0);
+    this.root.width = selection.total + (selection.before?.total(0) ?? 0);
     /** @type {(Box | undefined)[]} Empty between calls of `childrenOf`. */
     this.byFunction = Array.from(profile.data.functions, () => undefined);
   }
@@ -49,23 +50,23 @@ export class Boxes {
    */
   weigh(box, weights) {
     if (!weights) return 0;
-    const ofNode = this.inverted && box.parent ? weights.self : weights.total;
-    return box.origins.reduce((sum, node) => sum + ofNode[node], 0);
+    const kind = this.inverted && box.parent ? "self" : "total";
+    return box.origins.reduce((sum, node) => sum + weights[kind](node), 0);
   }
 
   /** @param {Box} box */
   childrenOf(box) {
     if (box.children) return box.children;
     const { func, parent, end } = this.profile;
-    const kind = this.inverted ? "self" : "total";
-    const current = this.selection.current[kind];
-    const before = this.selection.before?.[kind];
+    const { current, before } = this.selection;
     /** @type {Box[]} */
     const children = [];
 
     /** @type {(node: number, origin: number) => void} */
     const add = (node, origin) => {
-      const width = current[origin] + (before ? before[origin] : 0);
+      const width = this.inverted
+        ? current.self(origin) + (before?.self(origin) ?? 0)
+        : current.total(origin) + (before?.total(origin) ?? 0);
       if (!width || !node) return;
       let child = this.byFunction[func[node]];
       if (!child) children.push((child = this.byFunction[func[node]] = new Box(func[node], box)));

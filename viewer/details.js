@@ -6,11 +6,18 @@ import { baseName, placeText, weightText } from "./format.js";
 /** @import { Selection } from "./selection.js" */
 /** @typedef {{ self: number, total: number }} LineWeight */
 
-const MOST_RELATIVES = 50;
+const MOST_RELATIVES = 30;
 const LONG_FUNCTION = 200;
 
-/** @type {(profile: Profile, selection: Selection, func: number) => Map<number, Map<number, LineWeight>>} */
-function weighLines(profile, selection, func) {
+/**
+ * By file and line.
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {number} func
+ * @param {Int32Array} nodes
+ * @returns {Map<number, Map<number, LineWeight>>}
+ */
+function weighLines(profile, selection, func, nodes) {
   const { locations } = profile.data;
   /** @type {Map<string, number>} The first location of each line stands for the others. */
   const firstOfLine = new Map();
@@ -20,7 +27,7 @@ function weighLines(profile, selection, func) {
     if (!firstOfLine.has(line)) firstOfLine.set(line, i);
     return firstOfLine.get(line) ?? -1;
   });
-  const { self, total } = profile.sumBy(selection.current, keys.length, (node) =>
+  const { self, total } = selection.current.sumBy(nodes, keys.length, (node) =>
     profile.func[node] === func ? keys[profile.location[node]] : -1,
   );
   const byFile = new Map();
@@ -56,12 +63,12 @@ function noteRow(text) {
   return element("tr", {}, element("td", { colSpan: 4, className: "note" }, text));
 }
 
-/** @type {(profile: Profile, selection: Selection, func: number) => HTMLElement[]} */
-function sourceRows(profile, selection, func) {
+/** @type {(profile: Profile, selection: Selection, func: number, nodes: Int32Array) => Node[]} */
+function sourceRows(profile, selection, func, nodes) {
   const { data } = profile;
   const whole = selection.functions.total[func];
   const rows = [];
-  for (const [file, weights] of weighLines(profile, selection, func)) {
+  for (const [file, weights] of weighLines(profile, selection, func, nodes)) {
     const { name, lines, problem } = data.files[file];
     const own = file === data.functions[func].file;
     if (!name) rows.push(noteRow("The profile has no source lines for this function."));
@@ -83,11 +90,17 @@ function sourceRows(profile, selection, func) {
   return rows;
 }
 
-/** @type {(profile: Profile, selection: Selection, func: number, onChoose: (func: number) => void) => void} */
+/**
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {number} func -1 for none.
+ * @param {(func: number) => void} onChoose
+ */
 export function showDetails(profile, selection, func, onChoose) {
   const { data, parent, func: funcOf } = profile;
   byId("details", HTMLElement).hidden = func < 0;
   if (func < 0) return;
+  const nodes = profile.nodesAround(func);
   const { name, file, module } = data.functions[func];
   const title = byId("chosen", HTMLElement);
   title.replaceChildren(name, element("small", {}, placeText(data, func)));
@@ -95,7 +108,7 @@ export function showDetails(profile, selection, func, onChoose) {
 
   /** @type {(id: string, keyOf: (node: number) => number) => void} */
   const listRelatives = (id, keyOf) => {
-    const { total } = profile.sumBy(selection.current, data.functions.length, keyOf);
+    const { total } = selection.current.sumBy(nodes, data.functions.length, keyOf);
     const found = [...total.keys()].filter((i) => total[i]).sort((a, b) => total[b] - total[a]);
     const rows = found.slice(0, MOST_RELATIVES).map((other) => {
       const { name: label } = data.functions[other];
@@ -114,7 +127,7 @@ export function showDetails(profile, selection, func, onChoose) {
 
   const body = byId("source-rows", HTMLElement);
   body.replaceChildren();
-  for (const row of sourceRows(profile, selection, func)) body.append(row);
+  for (const row of sourceRows(profile, selection, func, nodes)) body.append(row);
   scrollToHottest(body);
 }
 

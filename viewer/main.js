@@ -67,7 +67,7 @@ class Page {
     const matches = wanted ? this.names.map((name) => name.includes(wanted)) : undefined;
     const found =
       matches &&
-      profile.sumBy(selection.current, 1, (node) => (matches[profile.func[node]] ? 0 : -1));
+      selection.current.sumBy(profile.nodes, 1, (node) => (matches[profile.func[node]] ? 0 : -1));
     byId("matched", HTMLElement).textContent = found
       ? `${shareText(found.total[0], selection.total)} match`
       : "";
@@ -103,7 +103,7 @@ class Page {
     const used = new Set(functions.map(({ category }) => category));
     const tones = comparison
       ? ["slower", "faster"]
-      : categories.filter((_, i) => used.has(i) || this.profile.data.samples.category.includes(i));
+      : categories.filter((_, i) => used.has(i) || this.profile.samples.category.includes(i));
     const keys = tones.map((tone) =>
       element("span", {}, dot(colorOf(tone, { solid: true })), tone),
     );

@@ -31,40 +31,36 @@ export class Profile {
       this.func[node] = data.locations[location[stack]].func;
     }
 
-    const { stack, step } = data.samples;
-    this.sampleNode = new Int32Array(stack.length);
-    this.sampleTime = new Float64Array(stack.length);
+    const { stack, step, weight, thread, category } = data.samples;
+    /** For each node, how many before it have samples. Those are the leaves. */
+    this.leavesBefore = new Int32Array(count + 1);
+    for (let i = 0; i < stack.length; i++) this.leavesBefore[nodeOf[stack[i]] + 1] = 1;
+    for (let node = 0; node < count; node++) this.leavesBefore[node + 1] += this.leavesBefore[node];
+    this.leafCount = this.leavesBefore[count];
+    this.samples = {
+      leaf: new Int32Array(stack.length),
+      time: new Float64Array(stack.length),
+      weight: new Float64Array(weight),
+      thread: new Int32Array(thread),
+      category: new Uint8Array(category),
+    };
     for (let i = 0, time = 0; i < stack.length; i++) {
-      this.sampleNode[i] = nodeOf[stack[i]];
-      this.sampleTime[i] = time += step[i] * 1000;
+      this.samples.leaf[i] = this.leavesBefore[nodeOf[stack[i]]];
+      this.samples.time[i] = time += step[i] * 1000;
     }
+    this.nodes = new Int32Array(back.length).map((_, i) => i + 1);
   }
 
   /**
-   * Adds up the weight under nodes by their key, counting a sample once for each key however often
-   * recursion repeats it. Nodes with the key -1 are left out.
-   * @param {Weights} weights
-   * @param {number} keyCount
-   * @param {(node: number) => number} keyOf
+   * The nodes of a function, and those that it calls.
+   * @param {number} wanted
    */
-  sumBy({ self, total }, keyCount, keyOf) {
-    const sums = { self: new Float64Array(keyCount), total: new Float64Array(keyCount) };
-    const countedUpTo = new Int32Array(keyCount);
-    for (let node = 1; node < total.length; node = total[node] ? node + 1 : this.end[node]) {
-      const key = keyOf(node);
-      if (key < 0) continue;
-      sums.self[key] += self[node];
-      if (node < countedUpTo[key]) continue;
-      sums.total[key] += total[node];
-      countedUpTo[key] = this.end[node];
+  nodesAround(wanted) {
+    const { func, parent } = this;
+    const nodes = [];
+    for (let node = 1; node < func.length; node++) {
+      if (func[node] === wanted || func[parent[node]] === wanted) nodes.push(node);
     }
-    return sums;
-  }
-
-  /** @param {Weights} weights */
-  sumByFunction(weights) {
-    return this.sumBy(weights, this.data.functions.length, (node) => this.func[node]);
+    return new Int32Array(nodes);
   }
 }
-
-/** @typedef {{ self: Float64Array, total: Float64Array }} Weights */

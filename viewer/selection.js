@@ -1,4 +1,6 @@
-/** @import { Profile, Weights } from "./profile.js" */
+import { Weights } from "./weights.js";
+
+/** @import { Profile } from "./profile.js" */
 
 /**
  * @typedef {object} Filter
@@ -13,37 +15,54 @@ export class Selection {
    * @param {Profile} profile
    * @param {Filter} filter
    */
-  constructor(profile, { from, to, threads }) {
-    const { data, parent, sampleNode, sampleTime } = profile;
-    const { weight, thread, category } = data.samples;
-    const zeros = () => new Float64Array(parent.length);
-    const empty = () => ({ self: zeros(), total: zeros() });
+  constructor(profile, filter) {
+    const { data, nodes, func } = profile;
+    /** @type {(wanted: boolean) => (Float64Array | undefined)[]} */
+    const sideOf = (wanted) =>
+      weighLeaves(
+        profile,
+        filter,
+        data.threads.map(
+          ({ before }, i) => before === wanted && (!filter.threads.size || filter.threads.has(i)),
+        ),
+      );
+    /** @param {(Float64Array | undefined)[]} byCategory */
+    const whole = (byCategory) => {
+      const sums = new Float64Array(profile.leafCount);
+      for (const part of byCategory) {
+        for (let i = 0; part && i < sums.length; i++) sums[i] += part[i];
+      }
+      return new Weights(profile, sums);
+    };
+    const byCategory = sideOf(false);
     /** Of the only profile, or of the second in a comparison. */
-    this.current = empty();
-    this.before = data.comparison ? empty() : undefined;
-    /** @type {(Weights | undefined)[]} By category, the part of `current` in a state. */
-    this.states = [];
-
-    const selfOf = data.threads.map(({ before }, index) =>
-      threads.size && !threads.has(index) ? undefined : (before ? this.before : this.current)?.self,
+    this.current = whole(byCategory);
+    this.before = data.comparison ? whole(sideOf(true)) : undefined;
+    /** By category, the part of `current` that is in a state. */
+    this.states = byCategory.map((part, i) =>
+      part && !data.comparison && data.states.includes(i) ? new Weights(profile, part) : undefined,
     );
-    const isState = data.categories.map((_, i) => !data.comparison && data.states.includes(i));
-    for (let i = 0; i < sampleNode.length && sampleTime[i] <= to; i++) {
-      const self = selfOf[thread[i]];
-      if (!self || sampleTime[i] < from) continue;
-      self[sampleNode[i]] += weight[i];
-      if (isState[category[i]])
-        (this.states[category[i]] ??= empty()).self[sampleNode[i]] += weight[i];
-    }
-
-    for (const weights of [this.current, this.before, ...this.states]) {
-      if (!weights) continue;
-      const { self, total } = weights;
-      total.set(self);
-      for (let node = parent.length - 1; node > 0; node--) total[parent[node]] += total[node];
-    }
-    this.total = this.current.total[0];
-    this.functions = profile.sumByFunction(this.current);
-    this.functionsBefore = this.before && profile.sumByFunction(this.before);
+    this.total = this.current.total(0);
+    /** @param {number} node */
+    const functionOf = (node) => func[node];
+    this.functions = this.current.sumBy(nodes, data.functions.length, functionOf);
+    this.functionsBefore = this.before?.sumBy(nodes, data.functions.length, functionOf);
   }
+}
+
+/**
+ * For each category that has samples, the weight of each leaf.
+ * @param {Profile} profile
+ * @param {Filter} filter
+ * @param {boolean[]} counts By thread.
+ */
+function weighLeaves({ data, samples, leafCount }, { from, to }, counts) {
+  const { leaf, time, weight, thread, category } = samples;
+  /** @type {(Float64Array | undefined)[]} */
+  const byCategory = data.categories.map(() => undefined);
+  for (let i = 0; i < leaf.length && time[i] < to; i++) {
+    if (time[i] < from || !counts[thread[i]]) continue;
+    (byCategory[category[i]] ??= new Float64Array(leafCount))[leaf[i]] += weight[i];
+  }
+  return byCategory;
 }

@@ -12,7 +12,8 @@ import { changeText, placeText, shareText, weightText } from "./format.js";
  * @property {(func: number) => HTMLElement} cell
  */
 
-const ROWS_AT_A_TIME = 60;
+/** More than fill the table, so that there is always some way to scroll. */
+const ROWS_AT_A_TIME = Math.max(30, Math.ceil(screen.height / 30));
 
 /** @type {(data: Data, title: string, weights: Float64Array, whole: number) => Column} */
 function weightColumn(data, title, weights, whole) {
@@ -68,7 +69,7 @@ function columnsFor(data, { functions, functionsBefore, before, total }) {
       nameColumn(data),
     ];
   }
-  const whole = Math.max(total, before.total[0]);
+  const whole = Math.max(total, before.total(0));
   return [
     changeColumn(data, "Self change", functionsBefore.self, functions.self),
     changeColumn(data, "Total change", functionsBefore.total, functions.total),

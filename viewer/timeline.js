@@ -42,9 +42,9 @@ export class Timeline {
 
   /** @returns {Track[]} */
   makeTracks() {
-    const { data } = this.profile;
+    const { data, samples } = this.profile;
     const weights = new Float64Array(data.threads.length);
-    data.samples.thread.forEach((thread, i) => (weights[thread] += data.samples.weight[i]));
+    samples.thread.forEach((thread, i) => (weights[thread] += samples.weight[i]));
     const busy = [...weights.keys()]
       .filter((i) => weights[i])
       .sort((a, b) => weights[b] - weights[a]);
@@ -87,7 +87,8 @@ export class Timeline {
   markRange(start, end) {
     const from = (this.filter.from = Math.min(start, end));
     const to = (this.filter.to = Math.max(start, end));
-    [from, Math.min(to, this.duration)].forEach((time, i) => {
+    [from, to].forEach((wanted, i) => {
+      const time = Math.min(wanted, this.duration);
       this.inputs[i].value = (time / 1e9).toFixed(3);
       this.area.style.setProperty(i ? "--to" : "--from", `${(100 * time) / this.duration}%`);
     });
@@ -104,8 +105,10 @@ export class Timeline {
     if (start.button) return;
     const { left, width } = this.area.getBoundingClientRect();
     /** @param {PointerEvent} event */
-    const timeAt = ({ clientX }) =>
-      Math.min(Math.max((clientX - left) / width, 0), 1) * this.duration;
+    const timeAt = ({ clientX }) => {
+      const share = Math.max((clientX - left) / width, 0);
+      return share >= 1 ? Infinity : Math.round((share * this.duration) / 1e6) * 1e6;
+    };
     /** @param {PointerEvent} event */
     const follow = (event) => {
       if (Math.abs(event.clientX - start.clientX) < 3) this.markRange(0, Infinity);
@@ -125,8 +128,8 @@ export class Timeline {
    * @param {number} binCount
    */
   fillBins(binCount) {
-    const { data, sampleTime } = this.profile;
-    const { thread, weight, category } = data.samples;
+    const { data, samples } = this.profile;
+    const { time, thread, weight, category } = samples;
     const stride = data.categories.length;
     const bins = this.tracks.map(() => new Float32Array((binCount + 1) * stride));
     /** @type {Float32Array[]} */
@@ -135,8 +138,8 @@ export class Timeline {
       threads.forEach((one) => (binsOfThread[one] = bins[i])),
     );
     const scale = binCount / this.duration;
-    for (let i = 0; i < sampleTime.length; i++) {
-      const end = sampleTime[i] * scale;
+    for (let i = 0; i < time.length; i++) {
+      const end = time[i] * scale;
       for (let at = Math.max(end - weight[i] * scale, 0); at < end; at = Math.floor(at) + 1) {
         const bin = Math.floor(at);
         binsOfThread[thread[i]][bin * stride + category[i]] += Math.min(bin + 1, end) - at;

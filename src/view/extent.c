@@ -30,21 +30,35 @@ static bool may_stand_out(line text) {
   return text.start[text.size - 1] == ':' && !memchr(text.start, ' ', text.size);
 }
 
+static int braces_opened(line text) {
+  int count = 0;
+  for (size_t i = 0; i < text.size; i++)
+    count += (text.start[i] == '{') - (text.start[i] == '}');
+  return count;
+}
+
+// Whether a whole body stands on the line.
+static bool opens_and_closes(line text) {
+  return text.size && text.start[text.size - 1] == '}' && braces_opened(text) == 0;
+}
+
 static st_extent block_from(const st_source_text *text, uint32_t first) {
   st_extent block = {first, first};
   while (block.last < text->lines.count && begins_with(line_at(text, block.last), "@"))
     block.last++;
   size_t indent = line_at(text, block.last).indent;
+  if (opens_and_closes(line_at(text, block.last)))
+    return block;
   for (uint32_t number = block.last + 1; number <= text->lines.count; number++) {
     line next = line_at(text, number);
-    if (next.size && next.indent > indent) {
+    bool closes = begins_with(next, "}") || (next.size == 3 && begins_with(next, "end")) ||
+                  (begins_with(next, "{") && opens_and_closes(next));
+    if (next.size && next.indent > indent)
       block.last = number;
-    } else if (!may_stand_out(next)) {
-      if (next.indent == indent &&
-          (begins_with(next, "}") || (next.size == 3 && begins_with(next, "end"))))
-        block.last = number;
+    else if (closes && next.indent == indent)
+      return (st_extent){first, number};
+    else if (!may_stand_out(next))
       break;
-    }
   }
   return block;
 }

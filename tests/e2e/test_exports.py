@@ -1,4 +1,4 @@
-"""Opens each export in the tool that people open it with, and compares shares with stacktick's own."""
+"""Opens each export in the tool that people open it with, and compares shares with those of `report`."""
 import html
 import json
 import os
@@ -15,29 +15,27 @@ FIREFOX_READER = MODULES / "@firefox-devtools" / "profiler-cli" / "dist" / "prof
 
 
 class Readers(NodeCase):
-    def setUp(self):
-        super().setUp()
-        self.make_profile(samples=3000, stacks=60, depth=8, threads=3)
-
     def export(self, name, *filters):
         self.tool("export", "-o", name, *filters)
         return self.folder / name
 
-    def expected(self, *filters):
-        """Self and total seconds by function."""
-        own, total = Counter(), Counter()
-        for frames, seconds in self.stacks(*filters):
-            own[frames[-1]] += seconds
-            total.update(dict.fromkeys(frames, seconds))
+    def reported(self, *filters):
+        """The self and total shares that `report` gives, by name."""
+        own, total = Counter(), {}
+        table = self.tool("report", "--flat", "--all", *filters).stdout
+        amount = r"[<>]?([\d.]+)% +(?:[\d.]+ [^\s%]+)?"
+        for own_text, total_text, name in re.findall(rf"^ *{amount} +{amount}  (.*?)(?:  .*)?$", table, re.M):
+            own[name] += float(own_text) / 100
+            total[name] = None if name in total else float(total_text) / 100  # namesakes may overlap
         return own, total
 
-    def assert_shares(self, own=None, total=None, whole=None, filters=()):
-        expected = self.expected(*filters)
-        whole = whole or sum(own.values())
-        for kind, seen, wanted in zip(("self", "total"), (own, total), expected):
+    def assert_shares(self, own, total=None, filters=()):
+        whole = sum(own.values())
+        for kind, seen, wanted in zip(("self", "total"), (own, total), self.reported(*filters)):
             for name in {*seen, *wanted} if seen is not None else ():
-                self.assertAlmostEqual(seen.get(name, 0) / whole, wanted[name] / expected[0].total(), delta=0.01,
-                                       msg=f"{kind} share of {name}")
+                if wanted.get(name, 0) is not None:
+                    self.assertAlmostEqual(seen.get(name, 0) / whole, wanted.get(name, 0), delta=0.01,
+                                           msg=f"{kind} share of {name}")
 
     def ask_firefox(self, path):
         """Loads a file, and returns a function that puts a question about it."""
@@ -71,7 +69,7 @@ class Readers(NodeCase):
     def assert_devtools_shares(self, path, filters=()):
         seen = self.read_with("devtools.mjs", path)
         self.assert_shares(seen["self"], seen["total"], filters=filters)
-        seconds = self.expected(*filters)[0].total()
+        seconds = self.stacks(*filters).seconds()
         self.assertAlmostEqual(sum(seen["self"].values()) / 1e6, seconds, delta=0.01 * seconds)
         return seen
 
@@ -113,6 +111,10 @@ class Readers(NodeCase):
 
 class MadeUp(Readers):
     """A profile with three threads, unequal weights, idle gaps and awkward names."""
+
+    def setUp(self):
+        super().setUp()
+        self.make_profile(samples=3000, stacks=60, depth=8, threads=3)
 
     def test_firefox(self):
         ask = self.ask_firefox(self.export("out.firefox.json"))
@@ -181,3 +183,16 @@ class MadeUp(Readers):
             share = 100 * sum(seconds for frames, seconds in stacks if frames[0] == name) / stacks.seconds()
             shown = name.replace("<", "(").replace(">", ")")
             self.assertTrue(any(shown == other and abs(share - seen) < 1 for other, seen in boxes), name)
+
+
+class Recorded(Readers):
+    def test_every_reader(self):
+        self.record(self.compile("viewed.c"))
+        for name, check in {"out.firefox.json": lambda path: self.assert_firefox_shares(self.ask_firefox(path), [0, 1]),
+                            "out.cpuprofile": self.assert_devtools_shares,
+                            "out.trace.json": self.assert_devtools_shares,
+                            "out.pb.gz": self.assert_pprof_shares,
+                            "out.v8log": self.assert_prof_process_shares,
+                            "out.speedscope.json": self.assert_speedscope_shares}.items():
+            with self.subTest(name):
+                check(self.export(name))

@@ -34,6 +34,14 @@ class View(NodeCase):
             (self.folder / f"{number}.folded").write_text(text)
         self.tool("view", *(f"{number}.folded" for number in range(len(texts))))
 
+    def assert_shows(self, shown, stacks):
+        self.assertTrue(functions(shown))
+        for name, shares in functions(shown).items():
+            own = sum(seconds for frames, seconds in stacks if frames[-1] == name)
+            total = sum(seconds for frames, seconds in stacks if name in frames)
+            for share, seconds in zip(shares, (own, total)):
+                self.assertAlmostEqual(share, 100 * seconds / stacks.seconds(), delta=0.1, msg=name)
+
     def page_text(self):
         return (self.folder / "stacktick.html").read_text()
 
@@ -71,15 +79,11 @@ class View(NodeCase):
         self.record(self.compile("viewed.c"))
         self.assertIn("--no-source", self.tool("view").stderr)
         self.assertNotIn("a secret", self.page_text())
-        start, ranged, helper, _, source = self.drive(
-            ["look"], ["drag", 0.02, 0.2], ["click", "#track-names :text('helper')"],
+        start, helper, _, source = self.drive(
+            ["look"], ["click", "#track-names :text('helper')"],
             ["click", "#reset"], ["click", "#function-rows tr:has-text('early')"])
-        stacks = self.stacks()
-        for name in ("early", "late", "aside"):
-            self.assertAlmostEqual(functions(start)[name][1], 100 * stacks.seconds(name) / stacks.seconds(), delta=0.1)
+        self.assert_shows(start, self.stacks())
         self.assertIn("of stacks rooted", start["summary"])
-        self.assertIn("early", functions(ranged))
-        self.assertNotIn("late", functions(ranged))
         self.assertEqual(set(functions(helper)) & {"early", "late", "main"}, set())
         lines = {"".join(code).strip(): total for _, total, _, code in
                  (row for row in source["source-rows"] if len(row) == 4)}
@@ -92,12 +96,12 @@ class View(NodeCase):
     def test_a_range_matches_the_filters(self):
         self.make_profile(samples=2000, stacks=40, depth=4, threads=3)
         self.tool("view")
-        *_, shown = self.drive(["fill", "#from", "0.5"], ["fill", "#to", "1.25"], ["keys", "Enter"],
-                               ["click", "#track-names :text('worker 1')"])
-        stacks = self.stacks("--from", "0.5", "--to", "1.25", "--thread", "worker 1")
-        for name, (own, total) in functions(shown).items():
-            self.assertAlmostEqual(own, 100 * sum(s for f, s in stacks if f[-1] == name) / stacks.seconds(), delta=0.1)
-            self.assertAlmostEqual(total, 100 * sum(s for f, s in stacks if name in f) / stacks.seconds(), delta=0.1)
+        dragged, *_, shown = self.drive(["drag", 0.75, 0.25], ["fill", "#from", "0.5"], ["fill", "#to", "1.25"],
+                                        ["keys", "Enter"], ["click", "#track-names :text('worker 1')"])
+        for end, share in zip(dragged["range"], (0.25, 0.75)):
+            self.assertAlmostEqual(float(end) / self.info()["seconds"], share, delta=0.01)
+        self.assert_shows(dragged, self.stacks("--from", dragged["range"][0], "--to", dragged["range"][1]))
+        self.assert_shows(shown, self.stacks("--from", "0.5", "--to", "1.25", "--thread", "worker 1"))
         self.assertIn("JavaScript", shown["legend"])
         self.assertIn("collecting garbage", shown["legend"])
 

@@ -24,6 +24,7 @@ function snapshot() {
     ...Object.fromEntries(
       ["function-rows", "callers", "callees", "source-rows"].map((id) => [id, rows(id)]),
     ),
+    range: ["from", "to"].map((id) => document.getElementById(id).value),
     painted: pixels.reduce((hash, value) => (hash * 31 + value) % 1000003, 0),
     background: getComputedStyle(document.body).backgroundColor,
     images: document.images.length,
