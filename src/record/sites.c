@@ -130,8 +130,8 @@ uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time
 // Whatever is sampled in `span` from now on is other code than what was sampled there before.
 // That earlier code is `discovered`, if that has been there since before its first sample.
 static void settle_unknown_sites(st_process *process, st_span span, const st_code *discovered) {
-  process->version++;
   for (unknown_site *old; (old = st_range_tree_take(&process->unknown_sites, span)); free(old)) {
+    process->version++;
     if (!discovered || discovered->record.since > old->first_seen_ns)
       continue;
     st_place places[ST_MAX_INLINE_DEPTH];
@@ -156,6 +156,7 @@ bool st_sites_load_module(st_process *process, const st_mapping *mapping, const 
   while ((module = st_range_tree_take(&process->modules, span)))
     free(module);
   settle_unknown_sites(process, span, NULL);
+  process->version++;
   if (!path)
     return true;
   st_recording *recording = process->recording;
@@ -173,6 +174,9 @@ bool st_sites_load_module(st_process *process, const st_mapping *mapping, const 
 
 static void place_code(st_process *process, uint64_t start, st_code *code, bool discovered) {
   st_span span = {start, start + code->record.length};
+  // Walkers describe something new in most samples. That alone leaves earlier stacks as they were.
+  process->version +=
+      st_range_tree_find(&process->code.tree, span) || st_range_tree_find(&process->modules, span);
   settle_unknown_sites(process, span, discovered ? code : NULL);
   st_recording_got(process->recording, st_code_map_add(&process->code, start, code));
   st_code_release(code);
@@ -196,8 +200,8 @@ bool st_sites_move_code(st_process *process, uint64_t from, uint64_t to) {
   } else {
     // Code that we never heard of still displaces what was there.
     st_code_map_erase(&process->code, (st_span){to, to + 1});
-    process->version++;
   }
+  process->version++;
   return true;
 }
 
