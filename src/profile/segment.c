@@ -35,8 +35,8 @@ static uint32_t copy_stack(sample_reader *reader, uint32_t stack, bool whole) {
   return st_stack_copy(whole ? &reader->whole : &reader->cut_short, stack);
 }
 
-// Returns false if the sample is malformed.
-static bool read_sample(sample_reader *reader, st_field_cursor *fields) {
+// Leaves the sample with the segment's own number for its stack. Returns false if it is malformed.
+static bool read_sample(sample_reader *reader, st_field_cursor *fields, stacktick_sample *result) {
   st_segment *segment = reader->segment;
   st_previous *previous = &segment->previous;
   uint64_t time_us =
@@ -62,8 +62,25 @@ static bool read_sample(sample_reader *reader, st_field_cursor *fields) {
     sample.lock_holder = (int32_t)st_varint_next(&fields[ST_FIELD_SAMPLE_EXTRAS]);
     sample.system_call = (uint16_t)st_varint_next(&fields[ST_FIELD_SAMPLE_EXTRAS]);
   }
-  sample.stack = copy_stack(reader, (uint32_t)stack, sample.end == STACKTICK_END_ROOT);
-  st_builder_sample(segment->builder, &sample);
+  sample.stack = (uint32_t)stack;
+  *result = sample;
+  return true;
+}
+
+// Decoding some samples ahead hides the cache miss on each one's stack.
+static bool read_batch(sample_reader *reader, st_field_cursor *fields) {
+  const st_field_cursor *times = &fields[ST_FIELD_SAMPLE_TIMES];
+  stacktick_sample batch[64];
+  size_t count = 0;
+  for (; count < ST_COUNT(batch) && times->at != times->end; count++) {
+    if (!read_sample(reader, fields, &batch[count]))
+      return false;
+    st_stack_prefetch(&reader->whole, batch[count].stack);
+  }
+  for (stacktick_sample *sample = batch; sample < batch + count; sample++) {
+    sample->stack = copy_stack(reader, sample->stack, sample->end == STACKTICK_END_ROOT);
+    st_builder_sample(reader->segment->builder, sample);
+  }
   return true;
 }
 
@@ -75,7 +92,7 @@ static stacktick_error read_chunk(sample_reader *reader, stacktick_failure *fail
   const st_field_cursor *times = &chunks->fields[ST_FIELD_SAMPLE_TIMES];
   bool sound = true;
   while (sound && times->at != times->end && !reader->segment->builder->failure.code)
-    sound = read_sample(reader, chunks->fields);
+    sound = read_batch(reader, chunks->fields);
   for (st_field kind = ST_FIELD_SAMPLE_TIMES; kind <= ST_FIELD_SAMPLE_EXTRAS; kind++)
     sound &= !chunks->fields[kind].bad;
   return sound ? STACKTICK_OK

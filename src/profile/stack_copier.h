@@ -19,4 +19,10 @@ typedef struct st_stack_copier {
 } st_stack_copier;
 
 uint32_t st_stack_copy(st_stack_copier *copier, uint32_t stack);
+
+static inline void st_stack_prefetch(const st_stack_copier *copier, uint32_t stack) {
+  if (copier->copies)
+    __builtin_prefetch(&copier->copies[stack]);
+}
+
 void st_stack_copier_deinit(st_stack_copier *copier);

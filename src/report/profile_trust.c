@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "report/summary.h"
+#include "report/tally.h"
 
 typedef struct stack_samples {
   uint64_t innermost, callees;
@@ -13,6 +14,7 @@ static void count(const stacktick_profile *profile, stack_samples *by_stack, con
                   st_unnamed *by_module, st_trust *trust) {
   for (size_t i = 0; i < profile->sample_count; i++) {
     const stacktick_sample *sample = &profile->samples[i];
+    __builtin_prefetch(&by_stack[st_stack_ahead(profile, i)]);
     if (profile->wall || !profile->threads[sample->thread].polled) {
       st_trust_count(trust, sample);
       by_stack[sample->stack].innermost++;

@@ -29,6 +29,7 @@ bool st_tally_init(st_tally *tally, const stacktick_profile *profile) {
   uint64_t greatest_ns = greatest_sample_ns(profile);
   for (size_t i = 0; i < profile->sample_count; i++) {
     const stacktick_sample *sample = &profile->samples[i];
+    __builtin_prefetch(&tally->self[st_stack_ahead(profile, i)]);
     st_amount *self = &tally->self[sample->stack];
     self->samples++;
     self->ns += sample->weight_ns;

@@ -17,6 +17,13 @@ static inline void st_amount_add(st_amount *sum, const st_amount *more) {
   sum->squares += more->squares;
 }
 
+// A loop over samples spends its time on cache misses in its tables by stack, unless it prefetches
+// the row of this one.
+static inline uint32_t st_stack_ahead(const stacktick_profile *profile, size_t sample) {
+  enum { DISTANCE = 16 };
+  return sample + DISTANCE < profile->sample_count ? profile->samples[sample + DISTANCE].stack : 0;
+}
+
 typedef struct st_tally {
   const stacktick_profile *profile;
   st_amount all;
