@@ -9,6 +9,10 @@ extern const bool st_dart_machine_has_lines;
 // The register in which JIT code is passed its own Code object, or 0.
 st_dart_object st_dart_code_register(const stacktick_registers *registers);
 
+// What the function at `pc` would return. Fails if it does more than follow pointers.
+bool st_dart_evaluate(stacktick_reader *reader, uintptr_t thread_pointer, uintptr_t pc,
+                      uintptr_t *result);
+
 // Whether the instruction that ends at `address` can go on to the next.
 bool st_dart_falls_into(stacktick_reader *reader, uintptr_t address);
 

@@ -49,7 +49,8 @@ bool st_dart_find_table(st_dart_heap heap, uintptr_t group, st_dart_table *table
   }
   // A group that is still loading its snapshot has no table yet.
   if (__atomic_add_fetch(&dart->failed_searches, 1, __ATOMIC_RELAXED) == MOST_SEARCHES)
-    stacktick_note(
+    dart->target->note(
+        dart->target,
         "Dart: compiled functions are unnamed, as this VM's table of them was not found.");
   return false;
 }

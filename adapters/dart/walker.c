@@ -26,12 +26,17 @@ static uint32_t number_isolate(st_dart *dart, int64_t port) {
 
 static bool begin(void *context, stacktick_walk *walk) {
   st_dart *dart = context;
-  uintptr_t group = dart->current_group();
+  uintptr_t group, isolate, port;
+  // JIT frames can be read without knowing whose they are.
+  if (!st_dart_get(dart, walk->reader, walk->thread_pointer, dart->current_group, &group))
+    return !dart->precompiled;
   if (!group)
     return false;
-  if (dart->current_isolate()) {
+  walk->state = STACKTICK_STATE_OTHER; // collecting or compiling for the whole group
+  if (st_dart_get(dart, walk->reader, walk->thread_pointer, dart->current_isolate, &isolate) &&
+      isolate && st_dart_get(dart, walk->reader, walk->thread_pointer, dart->main_port, &port)) {
     walk->state = STACKTICK_STATE_RUNNING;
-    walk->instance = number_isolate(dart, dart->main_port());
+    walk->instance = number_isolate(dart, (int64_t)port);
   }
   return !dart->precompiled || st_dart_find_table((st_dart_heap){dart, walk->reader}, group,
                                                   &((progress *)walk->scratch)->table);
@@ -94,8 +99,10 @@ static stacktick_visit visit_aot(st_dart_heap heap, stacktick_walk *walk, st_dar
   }
   if (walk->interrupted && heap.dart->has_lines &&
       __atomic_add_fetch(&heap.dart->unplaced_samples, 1, __ATOMIC_RELAXED) == SAMPLES_WORTH_A_NOTE)
-    stacktick_note("Dart: compiled programs keep lines and inlined functions only for their calls. "
-                   "For self time by line, record `dart run`.");
+    heap.dart->target->note(
+        heap.dart->target,
+        "Dart: compiled programs keep lines and inlined functions only for their calls. "
+        "For self time by line, record `dart run`.");
 
   uint64_t key = st_mix(st_mix(table->start, table->end), address * 2 + walk->interrupted);
   if (st_dart_push_known(walk, key))

@@ -69,6 +69,16 @@ class Python(Case):
         self.assertAlmostEqual(first / (first + second), share, delta=0.04)
         self.assertIn("the first loop", self.tool("source", "stacktick.profile", "two_loops").stdout)
 
+    def test_lines_of_a_long_function(self):
+        source = self.folder / "long.py"
+        filler = "    x = [x, 1,\n         2][0] + 1\n" * 1500
+        source.write_text(f"def long(x):\n{filler}    sum(range(10**7))  # hot\n{filler}long(0)\n")
+        for python in PYTHONS[0], PYTHONS[-1]:
+            self.record(python, source)
+            ticks = ticks_by_line(self.tool("export", "--format", "source-report", "-o", "-").stdout,
+                                  source, "inclusiveTicks")
+            self.assertGreater(ticks[line_of(source, "# hot")], 0.9 * ticks[line_of(source, "long(0)")])
+
     def test_report_folds_the_interpreter(self):
         for python in PYTHONS[:2]:
             with self.subTest(python=python):

@@ -131,8 +131,6 @@ TEST(cpython_survives_damaged_memory) {
   survive_damage(st_python_walker(&python), registers, USED);
 }
 
-static uintptr_t some_address(void) { return BASE; }
-static int64_t some_port(void) { return 1; }
 static uintptr_t tagged(size_t word) { return address_of(word) + 1; }
 static uint64_t header(uint64_t class_id, uint64_t size) { return class_id << 12 | size / 16 << 8; }
 
@@ -150,12 +148,7 @@ TEST(dart_survives_damaged_memory) {
     FRAME = 72,
     USED = 76
   };
-  static st_dart dart = {.version = 312,
-                         .has_lines = true,
-                         .current_group = some_address,
-                         .current_isolate = some_address,
-                         .main_port = some_port,
-                         .size_bit = 2};
+  static st_dart dart = {.version = 312, .has_lines = true, .size_bit = 2};
   memset(memory, 0, sizeof memory);
   PUT(CODE, header(18, 176), address_of(TEXT + 2), 0, 0, 0, 0, tagged(TEXT), tagged(FUNCTION), 0, 0,
       0, 0, tagged(LIST), tagged(MAP));

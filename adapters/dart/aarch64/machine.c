@@ -8,6 +8,12 @@ st_dart_object st_dart_code_register(const stacktick_registers *registers) {
   return 0;
 }
 
+bool st_dart_evaluate(stacktick_reader *reader, uintptr_t thread_pointer, uintptr_t pc,
+                      uintptr_t *result) {
+  (void)reader, (void)thread_pointer, (void)pc, (void)result;
+  return false;
+}
+
 bool st_dart_falls_into(stacktick_reader *reader, uintptr_t address) {
   (void)reader, (void)address;
   return true;
