@@ -97,7 +97,7 @@ class Python(Case):
         self.assertGreater(self.stacks().seconds("<module>", "outside", "<module>", "inside"), 0.1)
 
     def test_real_work_is_whole(self):
-        for script, module in [("parse.py", "ast")]:
+        for script, module in ("parse.py", "ast"), ("arrays.py", "numpy"):
             with self.subTest(script=script):
                 self.record(self.having(module), ROOT / "bench" / "python" / script)
                 self.assertGreater(self.info()["rooted"], 0.99)
