@@ -3,7 +3,7 @@
 
 #include "cli/reading.h"
 #include "core/macros.h"
-#include "profile/input.h"
+#include "format/chunk.h"
 #include "profile/pattern.h"
 #include "report/listing.h"
 #include "report/source_report.h"
@@ -146,13 +146,27 @@ static int show(const st_reading *reading, const char *name, st_report report, s
   return status ? status : st_cli_finish_output();
 }
 
+// Any text begins as folded stacks might, so only opening it tells.
+static bool holds_a_profile(const char *path) {
+  uint8_t head[ST_MAGIC_SIZE] = {0};
+  FILE *file = fopen(path, "re");
+  bool is_ours = file && fread(head, sizeof head, 1, file) && st_begins_segment(head, sizeof head);
+  if (file)
+    (void)fclose(file);
+  stacktick_profile *profile = NULL;
+  bool opens = is_ours || stacktick_profile_open(path, &profile, NULL) != STACKTICK_MALFORMED;
+  stacktick_profile_destroy(profile);
+  return opens;
+}
+
 // A source file's name may well be a file here too, so content decides.
 static bool is_a_name(const char *word, bool alone) {
   struct stat status;
   bool exists = stat(word, &status) == 0;
   const char *suffix = strrchr(word, '.');
   if (strcmp(word, "-") == 0 || (exists && S_ISFIFO(status.st_mode)) ||
-      (suffix && strcmp(suffix, ".profile") == 0) || st_input_recognizes_file(word))
+      (suffix && strcmp(suffix, ".profile") == 0) ||
+      (exists && S_ISREG(status.st_mode) && holds_a_profile(word)))
     return false;
   return !(alone && (exists || strchr(word, '/')) && stat(ST_DEFAULT_PROFILE, &status) != 0);
 }

@@ -100,20 +100,6 @@ static stacktick_error add_file(st_builder *builder, const char *path, stacktick
   return error;
 }
 
-bool st_input_recognizes_file(const char *path) {
-  struct stat status;
-  int fd =
-      stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  if (fd < 0)
-    return false;
-  st_bytes head = {0};
-  bool recognized = read_up_to(fd, path, &head, ST_INPUT_HEAD_SIZE, NULL) == STACKTICK_OK &&
-                    kind_of(&(st_input){path, head.items, head.count}, NULL);
-  ST_FREE(&head);
-  close(fd);
-  return recognized;
-}
-
 static stacktick_error conclude(st_builder *builder, stacktick_error error,
                                 stacktick_profile **profile, stacktick_failure *failure) {
   if (!error)

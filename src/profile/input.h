@@ -23,9 +23,6 @@ typedef struct st_input_kind {
   stacktick_error (*read)(const st_input *input, st_builder *builder, stacktick_failure *failure);
 } st_input_kind;
 
-// Whether `path` is a regular file that begins as some kind of profile does.
-bool st_input_recognizes_file(const char *path);
-
 // Finds the input's kind and reads it. A kind that unpacks its input calls this again.
 stacktick_error st_input_read(const st_input *input, st_builder *builder,
                               stacktick_failure *failure);
