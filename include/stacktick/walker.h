@@ -86,6 +86,12 @@ STACKTICK_API bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start,
 STACKTICK_API void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                                            uint64_t fingerprint);
 
+// Gives the URL of the source map for JavaScript in `file`, ahead of describing that code. It comes
+// in pieces of at most 4 KiB; a bare `data:` says that the map is to be found in the file. Returns
+// false if the piece was lost, in which case start again at the next sample.
+STACKTICK_API bool stacktick_walk_source_map(stacktick_walk *walk, const char *file,
+                                             const char *piece, bool first);
+
 // Names the sampled thread in profiles, for a VM that cannot call stacktick_thread_set_name().
 STACKTICK_API void stacktick_walk_name_thread(stacktick_walk *walk, const char *name);
 

@@ -50,6 +50,18 @@ bool st_emit_thread_name(const st_channel *channel, int thread, const char *name
   return st_emit(channel, ST_RECORD_THREAD_NAME, &record, sizeof record, name, ST_NEVER_WAIT);
 }
 
+bool st_emit_source_map(const st_channel *channel, const char *file, const char *piece,
+                        bool first) {
+  size_t total = 1 + text_size(file) + text_size(piece);
+  char *record = st_ring_claim(channel, ST_RECORD_SOURCE_MAP, total, ST_NEVER_WAIT);
+  if (!record)
+    return false;
+  *record = first;
+  put_text(put_text(record + 1, record + total, file), record + total, piece);
+  st_ring_commit(record);
+  return true;
+}
+
 st_sample_record st_sample_of(const stacktick_sample_info *info, int thread, uint64_t time_ns,
                               uint64_t weight_ns) {
   return (st_sample_record){.time_ns = time_ns,

@@ -13,6 +13,8 @@ bool st_emit_start(const st_channel *channel, const st_start_record *start, cons
 
 bool st_emit_thread_name(const st_channel *channel, int thread, const char *name, bool chosen);
 
+bool st_emit_source_map(const st_channel *channel, const char *file, const char *piece, bool first);
+
 // Counts the sample as lost if it does not fit.
 bool st_emit_sample(const st_channel *channel, const st_sample_record *sample,
                     const stacktick_frame *frames, size_t count);

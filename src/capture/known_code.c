@@ -74,6 +74,13 @@ static void name_thread(st_describer *describer, int thread_id, const char *name
   st_emit_thread_name(self->channel, thread_id, name, true);
 }
 
+static bool source_map(st_describer *describer, const char *file, const char *piece, bool first) {
+  st_ring_describer *self = ST_CONTAINER_OF(describer, st_ring_describer, describer);
+  bool sent = st_emit_source_map(self->channel, file, piece, first);
+  self->failed |= !sent;
+  return sent;
+}
+
 st_ring_describer st_ring_describer_make(st_known_code *known, const st_channel *channel) {
-  return (st_ring_describer){{knows, describe, name_thread}, known, channel, false};
+  return (st_ring_describer){{knows, describe, name_thread, source_map}, known, channel, false};
 }

@@ -24,6 +24,7 @@ typedef enum st_record_type {
   ST_RECORD_CODE_MOVED,   // st_move_record
   ST_RECORD_CODE_REMOVED, // uint64_t: its start
   ST_RECORD_NOTE,         // a line for the summary
+  ST_RECORD_SOURCE_MAP,   // bool: whether it is the first piece, the script, a piece of the URL
   ST_RECORD_TYPE_END
 } st_record_type;
 

@@ -29,9 +29,17 @@ static const char *const python_plumbing[] = {"_PyEval_EvalFrame*",
                                               "gen_send_ex*",
                                               "_TAIL_CALL_*"};
 
-static bool is_python_plumbing(const char *name) {
-  for (size_t i = 0; i < ST_COUNT(python_plumbing); i++)
-    if (fnmatch(python_plumbing[i], name, 0) == 0)
+// V8's bytecode handlers, and its builtins that only pass a call on.
+static const char v8_prefix[] = "Builtins_";
+static const char *const v8_plumbing[] = {
+    "*Handler",          "Interpreter*",      "Baseline*", "Call_*",
+    "CallFunction*",     "CallBound*",        "Construct", "Construct_*",
+    "ConstructFunction", "JS*ConstructStub*", "CEntry_*",  "AdaptorWith*",
+    "CallApiCallback*"};
+
+static bool matches_any(const char *const *patterns, size_t count, const char *name) {
+  for (size_t i = 0; i < count; i++)
+    if (fnmatch(patterns[i], name, 0) == 0)
       return true;
   return false;
 }
@@ -48,6 +56,15 @@ static void mark_unnamed_plumbing(const stacktick_profile *profile, bool *dispat
   }
 }
 
+static bool is_python_plumbing(const char *name) {
+  return matches_any(python_plumbing, ST_COUNT(python_plumbing), name);
+}
+
+static bool is_v8_plumbing(const char *name) {
+  return strncmp(name, v8_prefix, strlen(v8_prefix)) == 0 &&
+         matches_any(v8_plumbing, ST_COUNT(v8_plumbing), name + strlen(v8_prefix));
+}
+
 bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
   bool has_python = false;
   for (size_t i = 0; i < profile->function_count; i++)
@@ -58,6 +75,7 @@ bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
   for (size_t i = 0; i < profile->function_count; i++) {
     const stacktick_function *function = &profile->functions[i];
     dispatches[i] = function->flags & STACKTICK_FUNCTION_DISPATCH ||
+                    is_v8_plumbing(function->name) ||
                     (has_python && !st_is_managed(function) && is_python_plumbing(function->name));
   }
   if (has_python)

@@ -148,6 +148,15 @@ static bool take_with_text(st_process *process, st_record_type type, cursor *rec
   return true;
 }
 
+static bool take_source_map(st_process *process, cursor *record) {
+  uint8_t first;
+  char file[TEXT_SIZE], piece[TEXT_SIZE];
+  if (!take(record, &first, sizeof first) || !take_text(record, file) || !take_text(record, piece))
+    return false;
+  st_source_maps_add(&process->recording->source_maps, process->pid, file, piece, first);
+  return true;
+}
+
 // Returns false if the record makes no sense.
 static bool take_record(st_process *process, st_record_type type, cursor *record) {
   st_recording *recording = process->recording;
@@ -176,6 +185,8 @@ static bool take_record(st_process *process, st_record_type type, cursor *record
   case ST_RECORD_THREAD_NAME:
   case ST_RECORD_NOTE:
     return take_with_text(process, type, record);
+  case ST_RECORD_SOURCE_MAP:
+    return take_source_map(process, record);
   case ST_RECORD_MODULE_GONE:
     return TAKE(mapping) && st_sites_load_module(process, &fixed.mapping, NULL);
   case ST_RECORD_THREAD_START:

@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
+#include "format/trust.h"
 #include "record/sites.h"
 
 bool st_recording_init(st_recording *recording) {
@@ -21,6 +22,7 @@ void st_recording_deinit(st_recording *recording) {
   for (size_t i = 0; i < recording->fork_copies.count; i++)
     st_code_map_clear(&recording->fork_copies.items[i].code);
   ST_FREE(&recording->fork_copies);
+  st_source_maps_deinit(&recording->source_maps);
   st_namer_destroy(recording->namer);
   if (recording->symbolizer)
     st_symbolizer_destroy(recording->symbolizer);
@@ -75,6 +77,9 @@ stacktick_error st_recording_flush(st_recording *recording, bool named,
 stacktick_error st_recording_end_segment(st_recording *recording, st_trust *trust,
                                          stacktick_failure *failure) {
   st_segment *segment = bring_up_to_date(recording, true);
+  char note[ST_TRUST_NOTE_SIZE];
+  if (st_source_maps_note(&recording->source_maps, note, sizeof note))
+    st_writer_note(segment->writer, note);
   if (trust)
     st_writer_trust(segment->writer, &segment->totals, trust);
   stacktick_error error = st_writer_finish(segment->writer, &segment->totals, failure);

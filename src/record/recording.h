@@ -7,6 +7,7 @@
 #include "codemap/code_map.h"
 #include "core/ring.h"
 #include "record/namer.h"
+#include "symbolize/source_maps.h"
 
 typedef struct st_process st_process;
 
@@ -30,6 +31,7 @@ typedef struct st_fork_copy {
 typedef struct st_recording {
   st_symbolizer *symbolizer;
   st_namer *namer;
+  st_source_maps source_maps;
   st_segment segment;
   ST_VECTOR(st_process *) processes;
   ST_VECTOR(st_fork_copy) fork_copies; // for children that have yet to show up

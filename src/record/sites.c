@@ -44,6 +44,14 @@ static uint64_t hash_places(const st_place *places, size_t count) {
   return hash;
 }
 
+static size_t find_places(st_process *process, const st_code *code, uint32_t position,
+                          st_place *places) {
+  size_t count = st_code_places(code, position, places);
+  for (size_t i = 0; i < count; i++)
+    st_source_maps_apply(&process->recording->source_maps, process->pid, &places[i]);
+  return count;
+}
+
 static void name_generated(st_process *process, uint32_t site, st_place *places, size_t count) {
   const st_segment *segment = &process->recording->segment;
   for (size_t i = 0; i < count; i++)
@@ -54,7 +62,7 @@ static void name_generated(st_process *process, uint32_t site, st_place *places,
 // Sites are shared by what they say, so that code which is made over and over adds none.
 static uint32_t site_of_position(st_process *process, const st_code *code, uint32_t position) {
   st_place places[ST_MAX_INLINE_DEPTH];
-  size_t count = st_code_places(code, position, places);
+  size_t count = find_places(process, code, position, places);
   bool is_new;
   uint32_t site = intern_site(process->recording, hash_places(places, count), &is_new);
   if (is_new)
@@ -136,7 +144,7 @@ static void settle_unknown_sites(st_process *process, st_span span, const st_cod
       continue;
     st_place places[ST_MAX_INLINE_DEPTH];
     uint32_t position = st_code_position(discovered, old->span.start - span.start);
-    name_generated(process, old->site, places, st_code_places(discovered, position, places));
+    name_generated(process, old->site, places, find_places(process, discovered, position, places));
   }
 }
 

@@ -14,6 +14,8 @@ typedef struct st_describer {
   void (*describe)(struct st_describer *describer, const stacktick_code *code,
                    uint64_t fingerprint);
   void (*name_thread)(struct st_describer *describer, int thread_id, const char *name); // optional
+  bool (*source_map)(struct st_describer *describer, const char *file, const char *piece,
+                     bool first); // optional
 } st_describer;
 
 typedef struct st_walker_binding {

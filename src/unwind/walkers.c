@@ -192,3 +192,10 @@ void stacktick_walk_name_thread(stacktick_walk *walk, const char *name) {
   if (describer && describer->name_thread)
     describer->name_thread(describer, walk->thread_id, name);
 }
+
+bool stacktick_walk_source_map(stacktick_walk *walk, const char *file, const char *piece,
+                               bool first) {
+  st_describer *describer = walk->output->describer;
+  return !describer || !describer->source_map ||
+         describer->source_map(describer, file, piece, first);
+}

@@ -1,0 +1,192 @@
+#include "describe.h"
+
+#include "function.h"
+#include "maglev.h"
+
+#include <string.h>
+
+enum { URL_PIECE = 1024, MAX_URL = 768 << 10 };
+
+static bool send_source_map(stacktick_walk *walk, st_v8_workspace *workspace, uint32_t script_id,
+                            const char *file, const st_v8_characters *url) {
+  uint32_t *sent = &workspace->mapped_scripts[script_id % ST_V8_MAPPED_SCRIPTS];
+  if (*sent == script_id)
+    return true;
+  if (url->length > MAX_URL && !stacktick_walk_source_map(walk, file, "data:", true))
+    return false;
+  for (uint32_t at = 0; url->length <= MAX_URL && at < url->length; at += URL_PIECE) {
+    char buffer[3 * URL_PIECE + 1];
+    st_text piece = st_text_in(buffer, sizeof buffer);
+    uint32_t count = url->length - at < URL_PIECE ? url->length - at : URL_PIECE;
+    if (!st_text_add_units(&piece, walk->reader, url->address + (size_t)at * url->width, count,
+                           url->width) ||
+        !stacktick_walk_source_map(walk, file, buffer, at == 0))
+      return false;
+  }
+  *sent = script_id;
+  return true;
+}
+
+// Fills in the function and position at `depth`, counted from the innermost.
+static bool add_function(stacktick_walk *walk, st_v8_workspace *workspace, size_t depth,
+                         st_v8_object shared, int32_t offset) {
+  st_v8_heap *heap = &workspace->heap;
+  st_text name = st_text_in(workspace->texts[depth].name, ST_V8_NAME_SIZE);
+  st_text file = st_text_in(workspace->texts[depth].file, ST_V8_FILE_SIZE);
+  int32_t start;
+  if (!shared || !st_v8_function_read(heap, shared, &name, &start))
+    return false;
+  st_v8_object script = st_v8_script_of(heap, shared);
+  st_v8_script_add_file(heap, script, &file);
+  st_v8_characters url;
+  if (file.length && st_v8_script_map_url(heap, script, &url)) {
+    if (!send_source_map(walk, workspace, st_v8_script_id(heap, script), file.data, &url))
+      return false;
+    start = st_v8_name_offset(heap, script, name.data, start);
+  }
+
+  stacktick_origin *origin = &workspace->origins[depth];
+  stacktick_position *position = &workspace->positions[depth];
+  *origin = (stacktick_origin){name.data, file.data};
+  st_v8_script_locate(heap, &workspace->lines, script, start, &origin->line, &origin->column);
+  st_v8_script_locate(heap, &workspace->lines, script, offset, &position->line, &position->column);
+  return true;
+}
+
+static int32_t position_in_bytecode(st_v8_heap *heap, st_v8_object bytecode, int32_t offset) {
+  st_v8_object table = st_v8_field(heap, bytecode, heap->layout->version->bytecode_positions);
+  return st_v8_position_at(heap, table, offset).offset;
+}
+
+// These return how many functions they have added, or 0 if they fail.
+static size_t add_maglev(stacktick_walk *walk, st_v8_workspace *workspace,
+                         const st_v8_place *place) {
+  st_v8_heap *heap = &workspace->heap;
+  st_v8_activation activations[ST_V8_MAX_INLINING];
+  size_t count = st_v8_maglev_activations(heap, place->code, activations, ST_V8_MAX_INLINING);
+  if (!count || activations[0].shared != place->shared)
+    return add_function(walk, workspace, 0, place->shared, ST_V8_NO_POSITION);
+  for (size_t depth = 0; depth < count; depth++) {
+    st_v8_activation *inner = &activations[count - 1 - depth];
+    int32_t position =
+        position_in_bytecode(heap, st_v8_bytecode_of(heap, inner->shared), inner->offset);
+    if (!add_function(walk, workspace, depth, inner->shared, position))
+      return 0;
+  }
+  return count;
+}
+
+static size_t add_optimized(stacktick_walk *walk, st_v8_workspace *workspace,
+                            const st_v8_place *place) {
+  st_v8_heap *heap = &workspace->heap;
+  const st_v8_layout *layout = heap->layout;
+  const st_v8_code *code = place->code;
+  if (code->is_maglev && layout->version->maglev_lacks_positions)
+    return add_maglev(walk, workspace, place);
+  st_v8_object table = st_v8_field(heap, code->object, layout->version->code_positions);
+  st_v8_position position = st_v8_position_at(heap, table, code->offset);
+  // The exits would get the position that precedes them. A frame that awaits deoptimisation returns
+  // to the start of one.
+  if (code->offset + code->is_caller >= st_v8_code_exits(heap, code))
+    position = (st_v8_position){-1, -1};
+
+  st_v8_object calls = st_v8_element(heap, code->data, layout->data_inlining);
+  size_t depth = 0;
+  while (position.inlining >= 0) {
+    st_v8_position call;
+    int32_t index;
+    if (!st_v8_inlined_call(heap, calls, position.inlining, &call, &index) ||
+        call.inlining >= position.inlining)
+      return 0;
+    st_v8_object shared =
+        index < 0 ? place->shared : st_v8_code_literal_function(heap, code, index);
+    if (depth < ST_V8_MAX_INLINING - 1 &&
+        !add_function(walk, workspace, depth++, shared, position.offset))
+      return 0;
+    position = call;
+  }
+  return add_function(walk, workspace, depth, place->shared, position.offset) ? depth + 1 : 0;
+}
+
+static size_t add_unoptimized(stacktick_walk *walk, st_v8_workspace *workspace,
+                              const st_v8_place *place) {
+  st_v8_heap *heap = &workspace->heap;
+  const st_v8_code *baseline = place->code;
+  int32_t offset = place->offset;
+  bool has_offset =
+      place->bytecode &&
+      (!baseline || st_v8_baseline_offset(heap, &workspace->bytecode_sizes, baseline->object,
+                                          place->bytecode, baseline->offset, &offset));
+  return add_function(walk, workspace, 0, place->shared,
+                      has_offset ? position_in_bytecode(heap, place->bytecode, offset)
+                                 : ST_V8_NO_POSITION);
+}
+
+static size_t add_stub(st_v8_workspace *workspace, const st_v8_place *place) {
+  st_text name = st_text_in(workspace->texts[0].name, ST_V8_NAME_SIZE);
+  st_text_add(&name, place->pattern ? "RegExp: " : "(V8 stub)");
+  workspace->origins[0] = (stacktick_origin){name.data, ""};
+  workspace->positions[0] = (stacktick_position){0};
+  return !place->pattern || st_v8_add_string(&workspace->heap, place->pattern, &name);
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text) {
+  size_t length = strlen(text);
+  for (size_t at = 0; at < length; at += 8) {
+    uint64_t word = 0;
+    memcpy(&word, text + at, length - at < 8 ? length - at : 8);
+    hash = st_mix(hash, word);
+  }
+  return st_mix(hash, length);
+}
+
+static uint64_t hash_description(const st_v8_workspace *workspace, size_t count,
+                                 stacktick_tier tier) {
+  uint64_t hash = st_mix(1, tier);
+  for (size_t i = 0; i < count; i++) {
+    const stacktick_origin *origin = &workspace->origins[i];
+    const stacktick_position *position = &workspace->positions[i];
+    hash = mix_text(mix_text(hash, origin->name), origin->file);
+    hash = st_mix(hash, (uint64_t)origin->line << 32 | origin->column);
+    hash = st_mix(hash, (uint64_t)position->line << 32 | position->column);
+  }
+  return hash | 1;
+}
+
+static void send(stacktick_walk *walk, const st_v8_workspace *workspace, size_t count,
+                 stacktick_tier tier, uint64_t content) {
+  // The recorder counts inlined calls from the outside in.
+  stacktick_inlined inlined[ST_V8_MAX_INLINING];
+  for (size_t i = 0; i + 1 < count; i++) {
+    const stacktick_position *call = &workspace->positions[count - 1 - i];
+    inlined[i] =
+        (stacktick_inlined){workspace->origins[count - 2 - i], i, call->line, call->column};
+  }
+  stacktick_position position = {0, workspace->positions[0].line, workspace->positions[0].column,
+                                 count - 1};
+  stacktick_code code = {.struct_size = sizeof code,
+                         .start = st_v8_address_of(content),
+                         .length = 1,
+                         .origin = workspace->origins[count - 1],
+                         .language = STACKTICK_LANGUAGE_JAVASCRIPT,
+                         .tier = tier,
+                         .positions = &position,
+                         .position_count = 1,
+                         .inlined = inlined,
+                         .inlined_count = count - 1};
+  stacktick_walk_describe(walk, &code, content);
+}
+
+uint64_t st_v8_describe(stacktick_walk *walk, st_v8_workspace *workspace,
+                        const st_v8_place *place) {
+  size_t count = !place->shared ? add_stub(workspace, place)
+                 : place->tier == STACKTICK_TIER_OPTIMIZED
+                     ? add_optimized(walk, workspace, place)
+                     : add_unoptimized(walk, workspace, place);
+  if (!count)
+    return 0;
+  uint64_t content = hash_description(workspace, count, place->tier);
+  if (!stacktick_walk_knows(walk, st_v8_address_of(content), content))
+    send(walk, workspace, count, place->tier, content);
+  return content;
+}

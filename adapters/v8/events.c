@@ -1,0 +1,98 @@
+#include "events.h"
+
+#include "event_name.h"
+
+#include <stacktick/adapter.h>
+#include <string.h>
+
+// v8::JitCodeEvent, from v8-callbacks.h.
+typedef struct jit_event {
+  enum { CODE_ADDED, CODE_MOVED } type;
+  enum { BYTE_CODE, JIT_CODE, WASM_CODE } code_type;
+  uintptr_t start;
+  size_t length;
+  void *script, *user_data, *wasm_source;
+  union {
+    struct {
+      const char *text;
+      size_t length;
+    } name;
+    uintptr_t new_start;
+  };
+} jit_event;
+
+enum { ENUMERATE_EXISTING = 1 };
+
+typedef struct v8_isolate v8_isolate;
+
+static v8_isolate *(*current_isolate)(void);
+static void (*request_interrupt)(v8_isolate *, void (*)(v8_isolate *, void *), void *);
+static void (*set_handler)(v8_isolate *, int options, void (*)(const jit_event *));
+static stacktick_vm *events_vm;
+
+// Of the calling thread's isolate. This model never allocates.
+static _Thread_local struct {
+  v8_isolate *isolate;
+  bool all, enumerating;
+  uintptr_t interpreter, interpreter_length;
+} asked __attribute__((tls_model("initial-exec")));
+
+static void report(const jit_event *event) {
+  char text[2048];
+  size_t length = event->name.length < sizeof text ? event->name.length : sizeof text - 1;
+  memcpy(text, event->name.text, length);
+  text[length] = '\0';
+  if (!strcmp(text, "Builtin:InterpreterEntryTrampoline")) {
+    asked.interpreter_length = event->length;
+    asked.interpreter = event->start;
+  }
+  stacktick_code code = {.struct_size = sizeof code,
+                         .start = event->start,
+                         .length = event->length,
+                         .since = asked.enumerating};
+  if (event->code_type == WASM_CODE)
+    st_v8_parse_wasm_name(text, &code);
+  else
+    st_v8_parse_name(text, event->code_type == BYTE_CODE, &code);
+  stacktick_code_added(events_vm, &code);
+}
+
+static void on_wasm_event(const jit_event *event) {
+  if (event->type == CODE_ADDED && event->code_type == WASM_CODE)
+    report(event);
+}
+
+static void on_any_event(const jit_event *event) {
+  if (event->type == CODE_ADDED)
+    report(event);
+  else if (event->type == CODE_MOVED)
+    stacktick_code_moved(events_vm, event->start, event->new_start);
+}
+
+static void on_interrupt(v8_isolate *isolate, void *all) {
+  asked.enumerating = true;
+  set_handler(isolate, ENUMERATE_EXISTING, all ? on_any_event : on_wasm_event);
+  asked.enumerating = false;
+}
+
+bool st_v8_events_init(stacktick_vm *vm) {
+  events_vm = vm;
+  current_isolate = stacktick_find_symbol("_ZN2v87Isolate13TryGetCurrentEv");
+  request_interrupt = stacktick_find_symbol("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_");
+  set_handler = stacktick_find_symbol(
+      "_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
+  return current_isolate && request_interrupt && set_handler;
+}
+
+void st_v8_events_request(bool all) {
+  v8_isolate *isolate = current_isolate();
+  if (!isolate || (isolate == asked.isolate && (asked.all || !all)))
+    return;
+  asked.isolate = isolate;
+  asked.all = all;
+  request_interrupt(isolate, on_interrupt, all ? isolate : NULL);
+}
+
+bool st_v8_events_in_interpreter(uintptr_t pc) {
+  return pc - asked.interpreter < asked.interpreter_length;
+}

@@ -1,0 +1,63 @@
+// What walks remember and work in. A thread keeps using one workspace while it is busy, so no lock
+// is needed and nothing is allocated in the signal handler.
+#pragma once
+
+#include "builtins.h"
+#include "lines.h"
+#include "positions.h"
+
+enum {
+  ST_V8_WORKSPACES = 128,
+  ST_V8_SIGHTINGS = 1 << 14,
+  ST_V8_MAPPED_SCRIPTS = 1 << 10,
+  ST_V8_MAX_INLINING = 32,
+  ST_V8_NAME_SIZE = 256,
+  ST_V8_FILE_SIZE = 1024
+};
+
+// A place in generated code or bytecode, as it was last seen.
+typedef struct st_v8_sighting {
+  uintptr_t address;
+  st_v8_object closure, shared, instructions;
+  uint64_t identity; // of the code that was there
+  uint64_t content;  // a hash of what it was described as; 0 if it could not be
+  uint64_t seen_at, checked_at;
+} st_v8_sighting;
+
+typedef struct st_v8_workspace {
+  bool runs_javascript, name_sought;
+  uint32_t named, unnamed; // places in JavaScript
+  uint32_t size_searches;
+  st_v8_heap heap;
+  st_v8_builtins builtins;
+  st_v8_bytecode_sizes bytecode_sizes;
+
+  // A description in the making, innermost function first.
+  stacktick_origin origins[ST_V8_MAX_INLINING];
+  stacktick_position positions[ST_V8_MAX_INLINING];
+  struct {
+    char name[ST_V8_NAME_SIZE], file[ST_V8_FILE_SIZE];
+  } texts[ST_V8_MAX_INLINING];
+
+  uint32_t mapped_scripts[ST_V8_MAPPED_SCRIPTS]; // whose source maps have been sent, by id
+  st_v8_sighting sightings[ST_V8_SIGHTINGS];
+  st_v8_lines lines;
+} st_v8_workspace;
+
+typedef struct st_v8_workspaces {
+  struct {
+    int thread;
+    bool busy;
+    uint64_t used_at;
+  } owners[ST_V8_WORKSPACES];
+  st_v8_workspace all[ST_V8_WORKSPACES];
+} st_v8_workspaces;
+
+// Reserves addresses only. NULL if that fails.
+st_v8_workspaces *st_v8_workspaces_create(void);
+void st_v8_workspaces_destroy(st_v8_workspaces *workspaces);
+
+// The rest is signal-safe. Both return NULL if there is none to be had.
+st_v8_workspace *st_v8_workspace_resume(st_v8_workspaces *workspaces, int thread, uint64_t now);
+st_v8_workspace *st_v8_workspace_claim(st_v8_workspaces *workspaces, int thread, uint64_t now);
+void st_v8_workspace_release(st_v8_workspaces *workspaces, st_v8_workspace *workspace);

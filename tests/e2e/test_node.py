@@ -1,0 +1,194 @@
+"""Node.js: JavaScript and native frames in one stack, on each installed version."""
+import base64
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections import Counter
+
+from harness import PROGRAMS, ROOT, TOOL, Case
+from runtimes import installed, line_of, ticks_by_line
+
+SCRIPTS = PROGRAMS / "node"
+TSC = ROOT / "node_modules" / "typescript" / "lib" / "tsc.js"
+
+# `function a` is sumCells on line 8 of ../src/cells.ts, and its loop is on line 11.
+MINIFIED = ("function a(x){for(let i=0;i<1e6;i++)x=(x*31+i)&0xffffff;return x}"
+            "while(process.cpuUsage().user<3e5)a(1);\n")
+MINIFIED_MAP = json.dumps({"version": 3, "sources": ["../src/cells.ts"], "names": ["sumCells"],
+                           "mappings": "AAOA,SAASA,KAGP,0CACA,SAIF"})
+
+
+class Checks:
+    node = None
+
+    def run_node(self, *arguments, **options):
+        arguments = [SCRIPTS / word if (SCRIPTS / word).is_file() else word for word in map(str, arguments)]
+        return self.record(self.node, *arguments, **options).stdout
+
+    def assert_whole(self, share=0.98):
+        info = self.info()
+        self.assertGreater(info["rooted"], share)
+        self.assertGreater(info["named"], share)
+        return info
+
+    def assert_chains(self, *chains):
+        stacks = self.stacks()
+        for chain in chains:
+            self.assertGreater(stacks.seconds(*chain), 0.005, chain)
+
+    def functions(self):
+        """From a name to the file and line of each function that has it."""
+        profile = json.loads(self.tool("export", "--format", "speedscope", "-o", "-").stdout)
+        found = {}
+        for frame in profile["shared"]["frames"]:
+            found.setdefault(frame["name"], set()).add((frame.get("file"), frame.get("line")))
+        return found
+
+    def source_report(self):
+        return self.tool("export", "--format", "source-report", "-o", "-").stdout
+
+    def test_shares(self):
+        self.assert_truth(self.run_node("split.js"), self.stacks())
+        self.assertEqual(self.assert_whole()["notes"], [])
+
+    def test_javascript_and_native_code_in_one_stack(self):
+        self.run_node("mixed.js")
+        self.assert_chains(("uv_run", "onTimer", "arithmetic", "inlinedMiddle", "inlinedLeaf"),
+                           ("uv_run", "compress", "deflate"),
+                           ("parse", ".*JsonParseInternalizer.*", "reviver", "arithmetic"),
+                           ("allocate", ".*CollectGarbage"))
+        states = self.tool("report").stdout
+        for state in ("running", "collecting", "compiling", "external"):
+            self.assertRegex(states, rf"VM state.*% {state}")
+        line = line_of(SCRIPTS / "mixed.js", "function inlinedLeaf")
+        self.assertEqual(self.functions()["inlinedLeaf"], {(str(SCRIPTS / "mixed.js"), line)})
+
+    def test_frameless_builtin_keeps_its_caller(self):
+        self.run_node("--no-turbo-inlining", "inline_cache.js")
+        stacks = self.stacks()
+        self.assertGreater(stacks.seconds("caller", "lookups", "Builtins_.*"), 0.3 * stacks.seconds("caller"))
+        self.assertGreater(stacks.seconds("caller", "lookups"), 0.93 * stacks.seconds("caller"))
+
+    def test_shares_by_line_in_each_tier(self):
+        source = SCRIPTS / "lines.js"
+        for tier, rounds, *flags in (("interpreted", 2e5, "--max-optimized-bytecode-size=0", "--no-sparkplug"),
+                                     ("baseline", 4e5, "--always-sparkplug"),
+                                     ("optimized", 4e6)):
+            with self.subTest(tier):
+                flags += ["--no-opt", "--no-maglev"] * (tier != "optimized")
+                share = float(self.run_node(*flags, source, rounds))
+                ticks = ticks_by_line(self.source_report(), source, "inclusiveTicks")
+                first, second = (ticks[line_of(source, f"{loop} loop")] for loop in ("// first", "// second"))
+                self.assertAlmostEqual(first / (first + second), share, delta=0.04)
+                self.assertGreater(first + second, 0.75 * self.info()["samples"])
+                self.assertIn(tier, self.tool("report", "--flat", "--tiers").stdout)
+
+    def test_regular_expressions_webassembly_and_closures(self):
+        self.run_node("kinds.js")
+        self.assert_chains(("matches", re.escape(r"RegExp: (?:[a-f]+g?h)+\d")), ("callsWasm", "spin", "burn"),
+                           *(("everyKind", name, "burn")
+                             for name in ("Shape", "größe", "table.assigned", "箭头", "generator", r"\(anonymous\)")))
+        self.assertEqual(self.functions()["箭头"], {(str(SCRIPTS / "kinds.js"), line_of(SCRIPTS / "kinds.js", "箭头 ="))})
+        self.assert_whole()
+
+    def test_workers_children_and_the_thread_pool(self):
+        self.run_node("threads.js")
+        self.assertGreater(self.stacks("--thread", "resizes the thumbnails").seconds("inWorker", "burn"), 0.1)
+        self.assertGreater(self.stacks("--thread", "libuv-worker").seconds(".*PBKDF2.*"), 0.02)
+        parent, child = (process["pid"] for process in self.info()["processes"])
+        self.assertGreater(self.stacks("--process", child).seconds("inChild", "burn"), 0.05)
+        self.assertEqual(self.stacks("--process", parent).seconds("inChild"), 0)
+
+    def test_names_while_code_moves_and_addresses_are_reused(self):
+        self.run_node("--expose-gc", "--stress-compaction", "churn.js", 2)
+        seen = set()
+        for frames, _ in self.stacks():
+            numbers = {int(found[1]) for frame in frames if (found := re.fullmatch(r"(?:inner|outer)(\d+)", frame))}
+            self.assertLessEqual(len(numbers), 1, frames)
+            for number in numbers:
+                self.assertNotIn("even" if number % 2 else "odd", frames)
+            seen |= numbers
+        self.assertGreater(len(seen), 10)
+        self.assert_whole()
+
+    def test_server_under_load(self):
+        self.run_node("server.js", os.environ.get("STACKTICK_SOAK_SECONDS", 2), timeout=None)
+        stacks = self.stacks()
+        self.assertGreater(stacks.seconds("uv_run", "serveSum"), 0)
+        self.assertEqual(stacks.seconds("addUp"), stacks.seconds("serveSum", "addUp"))
+        self.assertEqual(stacks.seconds("spell"), stacks.seconds("serveText", "spell"))
+        self.assert_whole(0.97)
+
+    def test_killed_in_an_endless_loop(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+            command = [TOOL, "record", "-q", "--", self.node, SCRIPTS / "endless.js"]
+            with self.subTest(number), subprocess.Popen(
+                    command, cwd=self.folder, stdout=subprocess.PIPE,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as recorder:
+                os.kill(int(recorder.stdout.readline()), number)
+                self.assertIn(recorder.wait(60), (-number, 128 + number))
+                self.assertGreater(self.stacks().seconds("forever", "batch"), 0.05)
+
+    def test_unknown_layout_falls_back_to_code_events(self):
+        # The first is caught at the start, and the second once frames cannot be named.
+        for constant in ("v8dbg_TaggedSize", "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE"):
+            with self.subTest(constant):
+                library = self.compile("node/other_layout.c", f"-DCONSTANT={constant}")
+                self.run_node("--no-turbo-inlining", "--no-maglev", "kinds.js",
+                              env={**os.environ, "LD_PRELOAD": str(library)})
+                self.assert_chains(("repeat", "everyKind", "größe", "burn"), ("callsWasm", "spin", "burn"))
+                self.assertEqual(sum("no lines" in note for note in self.info()["notes"]), 1)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def test_typescript_is_shown_as_written(self):
+        if not TSC.exists():
+            self.skipTest("typescript is not installed: run scripts/install-node-tools")
+        source = self.folder / "typed.ts"
+        shutil.copy(SCRIPTS / "typed.ts", source)
+        self.run_command(self.node, TSC, "--sourceMap", "--noCheck", "--removeComments", "--outDir", "out", source)
+        self.run_node("out/typed.js")
+        self.assertEqual(self.functions()["sumCells"], {(str(source), line_of(source, "function sumCells"))})
+        [(hottest, _)] = Counter(ticks_by_line(self.source_report(), source)).most_common(1)
+        self.assertEqual(hottest, line_of(source, "hot line"))
+
+    def test_source_maps_in_each_place(self):
+        def inline(text):
+            return "data:application/json;base64," + base64.b64encode(text.encode()).decode()
+
+        self.write("my dist/a map.json", MINIFIED_MAP)
+        large = MINIFIED_MAP[:-1] + f', "sourcesContent": ["{"x" * 3000000}"]}}'
+        in_memory = json.dumps(f"{MINIFIED}//# sourceMappingURL={inline(MINIFIED_MAP)}")
+        for name, text in (("file.js", f"{MINIFIED}//# sourceMappingURL=a%20map.json"),
+                           ("module.mjs", f"{MINIFIED}//# sourceMappingURL=a%20map.json\r\n"),
+                           ("large.js", f"{MINIFIED}//# sourceMappingURL={inline(large)}"),
+                           ("memory.js", f"require('vm').runInThisContext({in_memory}, __dirname + '/made.js')")):
+            with self.subTest(name):
+                self.run_node(self.write(f"my dist/{name}", text))
+                self.assertEqual(self.functions()["sumCells"], {(str(self.folder / "src/cells.ts"), 8)})
+                self.assertEqual(self.info()["notes"], [])
+
+    def test_unusable_source_maps_leave_generated_positions(self):
+        self.write("cut.map", MINIFIED_MAP[:-9])
+        os.mkfifo(self.folder / "pipe.map")
+        for name, reason in (("missing", "missing.map is not a readable file"), ("cut", "cut off"),
+                             ("pipe", "pipe.map is not a readable file")):
+            with self.subTest(name):
+                script = self.write("bundle.js", f"{MINIFIED}//# sourceMappingURL={name}.map")
+                self.run_node(script)
+                self.assertEqual(self.functions()["a"], {(str(script), 1)})
+                [note] = self.info()["notes"]
+                self.assertRegex(note, f"bundle.js.*{reason}")
+
+
+for path in installed("node", "node"):
+    version = subprocess.check_output([path, "-p", "parseInt(process.versions.node)"], text=True).strip()
+    if version in ("20", "22", "24", "26"):
+        globals()[f"Node{version}"] = type(f"Node{version}", (Checks, Case), {"node": path})
