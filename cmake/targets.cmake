@@ -25,6 +25,8 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 add_library(st_internal STATIC)
 target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_adapters)
 
+include(${CMAKE_CURRENT_LIST_DIR}/libraries.cmake)
+
 stacktick_part(st_cli cli)
 add_executable(stacktick_command)
 target_link_libraries(st_cli PUBLIC st_internal)

@@ -84,10 +84,10 @@ typedef enum stacktick_loss {
 } stacktick_loss;
 
 // A line for the summary.
-typedef struct stacktick_note {
+typedef struct stacktick_profile_note {
   const char *text;
   const char *module; // if known, the line matters only as far as this module is left unnamed
-} stacktick_note;
+} stacktick_profile_note;
 
 // A source file as it was during the recording.
 typedef struct stacktick_source {
@@ -109,7 +109,7 @@ typedef struct stacktick_profile {
   bool untimed;     // samples have no times, and one may stand for many
   const char *unit; // "" for time; otherwise weights are thousandths of this, such as "bytes"
 
-  const stacktick_note *notes;
+  const stacktick_profile_note *notes;
   size_t note_count;
   const stacktick_source *sources;
   size_t source_count;

@@ -33,6 +33,13 @@ static uint64_t read_clock(int thread_id, cpu_clock kind) {
 
 uint64_t st_thread_cpu_ns(int thread_id) { return read_clock(thread_id, EXACT); }
 
+static void read_ticks(const st_clock *clock, uint64_t *user_ns, uint64_t *system_ns) {
+  // A tick between the two reads then leaves system time too low, which the next tick makes up.
+  uint64_t all_ns = read_clock(clock->thread_id, ALL_TICKS);
+  *user_ns = read_clock(clock->thread_id, USER_TICKS);
+  *system_ns = ST_MAX(all_ns - ST_MIN(all_ns, *user_ns), clock->system_ns);
+}
+
 static int open_event(int thread_id, uint64_t period_ns, uint64_t value, bool disabled) {
   // An event that counted the kernel could fire inside execve, and kill the next program.
   struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
@@ -76,6 +83,8 @@ static void set_period(st_clock *clock, uint64_t period_ns) {
     clock->event = (void *)result;
   else
     clock->event_refused = result != -EMFILE;
+  // A kernel tick that fell in these calls is no time of the function that we interrupted.
+  read_ticks(clock, &clock->user_ns, &clock->system_ns);
 }
 
 static void set_first_tick(st_clock *clock, uint64_t delay_ns) {
@@ -129,13 +138,6 @@ static uint64_t thin_out(st_clock *clock, uint64_t weight_ns) {
   if (weight_ns >= clock->interval_ns)
     return weight_ns;
   return st_random_below(&clock->random, clock->interval_ns) < weight_ns ? clock->interval_ns : 0;
-}
-
-static void read_ticks(const st_clock *clock, uint64_t *user_ns, uint64_t *system_ns) {
-  // A tick between the two reads then leaves system time too low, which the next tick makes up.
-  uint64_t all_ns = read_clock(clock->thread_id, ALL_TICKS);
-  *user_ns = read_clock(clock->thread_id, USER_TICKS);
-  *system_ns = ST_MAX(all_ns - ST_MIN(all_ns, *user_ns), clock->system_ns);
 }
 
 static st_clock_tick timer_fired(st_clock *clock) {

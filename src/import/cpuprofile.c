@@ -237,7 +237,7 @@ static void add_samples(reader *r, double last_us) {
                                                       stack_for_sample(r, samples[i].node), thread,
                                                       .state = state});
   }
-  st_builder_note(r->builder, &(stacktick_note){
+  st_builder_note(r->builder, &(stacktick_profile_note){
                                   .text = "A .cpuprofile holds the elapsed time of one thread, so "
                                           "calls that block count too. Idle time is left out."});
   st_builder_end_part(r->builder, &(st_part){.interval_ns = busy_ns / ST_MAX(busy_count, 1),

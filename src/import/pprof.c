@@ -94,7 +94,7 @@ static void choose_columns(reader *r) {
   if (r->part.unit || r->part.wall) {
     char note[200];
     snprintf(note, sizeof note, "This pprof file measures %.80s, not CPU time.", type);
-    st_builder_note(r->builder, &(stacktick_note){.text = note});
+    st_builder_note(r->builder, &(stacktick_profile_note){.text = note});
   }
 }
 

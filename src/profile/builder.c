@@ -189,8 +189,8 @@ void st_builder_sample(st_builder *builder, const stacktick_sample *sample) {
   st_builder_has_memory(builder, ST_PUSH(&builder->samples, row));
 }
 
-void st_builder_note(st_builder *builder, const stacktick_note *note) {
-  stacktick_note row;
+void st_builder_note(st_builder *builder, const stacktick_profile_note *note) {
+  stacktick_profile_note row;
   row.text = st_builder_string(builder, note->text);
   row.module = st_builder_string(builder, note->module);
   uint64_t key[] = {(uintptr_t)row.text, (uintptr_t)row.module};

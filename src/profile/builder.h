@@ -49,7 +49,7 @@ uint32_t st_builder_thread(st_builder *builder, const stacktick_profile_thread *
 // Times count from the start of the sample's part, and need not rise.
 void st_builder_sample(st_builder *builder, const stacktick_sample *sample);
 
-void st_builder_note(st_builder *builder, const stacktick_note *note);
+void st_builder_note(st_builder *builder, const stacktick_profile_note *note);
 void st_builder_source(st_builder *builder, const stacktick_source *source);
 
 // Describes the recording that the samples since the previous such call came from. Call it after

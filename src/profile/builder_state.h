@@ -15,7 +15,7 @@ struct st_builder {
   st_pool strings;
   size_t text_size;
   uint64_t weight_ns;
-  ST_VECTOR(stacktick_note) notes;
+  ST_VECTOR(stacktick_profile_note) notes;
   ST_VECTOR(stacktick_source) sources;
   ST_VECTOR(stacktick_function) functions;
   ST_VECTOR(stacktick_location) locations;

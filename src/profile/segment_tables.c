@@ -132,7 +132,7 @@ static void read_stack(st_segment *segment, st_field_cursor *callers) {
 }
 
 static void read_note(st_segment *segment, st_field_cursor *field) {
-  stacktick_note note;
+  stacktick_profile_note note;
   note.text = next_string(segment, field);
   note.module = next_string(segment, field);
   st_builder_note(segment->builder, &note);

@@ -37,6 +37,7 @@ struct st_process {
   st_map thread_indexes;
 
   st_range_tree modules;
+  st_span agent;
   st_code_map code;
   st_range_tree unknown_sites;
   st_jit *jit;      // NULL until its first record, unless its owner knows that it started earlier

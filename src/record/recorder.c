@@ -93,6 +93,7 @@ stacktick_error st_recorder_create(const st_session_handle *session,
   if (!created || !st_recording_init(&created->recording))
     return st_fail_no_memory(failure);
   created->session = session;
+  created->recording.agent = session->injection.agent;
   created->flushed_ns = created->metered_ns = stacktick_now();
   st_segment_header header = {.command = options->command, .interval_ns = options->interval_ns};
   return st_recording_begin_segment(&created->recording, options->fd, options->path, header,

@@ -19,6 +19,7 @@ typedef struct st_segment {
   uint64_t start_ns, start_unix_ns;
   st_segment_totals totals; // the recording counts losses; its owner sets `cpu_ns`
   st_map sites;             // by a hash of the address or of the name
+  uint64_t sample_count;
   uint32_t site_count, process_count, thread_count;
 } st_segment;
 
@@ -36,6 +37,7 @@ typedef struct st_recording {
   ST_VECTOR(st_process *) processes;
   ST_VECTOR(st_fork_copy) fork_copies; // for children that have yet to show up
   bool out_of_memory;
+  const char *agent; // the path by which processes load the agent, or NULL
 
   // Optional. Hears of a process that runs, or is about to, with no agent sampling it.
   void (*on_unsampled)(void *context, int pid);

@@ -88,8 +88,11 @@ void st_samples_name_thread(st_process *process, int id, const char *name, bool 
     write_thread(process, thread);
 }
 
+// The agent's wrappers are no part of the program, so their frames are left out.
 static uint32_t call(st_process *process, uint32_t caller, stacktick_frame frame,
                      uint64_t time_ns) {
+  if (st_sites_in_agent(process, frame))
+    return caller;
   return st_writer_stack(process->recording->segment.writer, caller,
                          st_sites_find(process, frame, time_ns));
 }
@@ -131,12 +134,17 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
     stack = chained_stack(process, thread, sample, frames, count);
   for (size_t at = sample->chained ? 0 : count; at > 0; at--)
     stack = call(process, stack, frames[at - 1], sample->time_ns);
-  if (stack == STACKTICK_NO_INDEX)
+  size_t depth = sample->shared_frames + count;
+  stacktick_frame innermost = count ? frames[0] : depth ? thread->frames.items[depth - 1] : 0;
+  if (st_sites_in_agent(process, innermost))
+    stack = st_writer_stack(process->recording->segment.writer, stack, st_sites_agent(process));
+  else if (stack == STACKTICK_NO_INDEX)
     stack = call(process, stack, 0, sample->time_ns);
 
   if (thread->index == STACKTICK_NO_INDEX)
     write_thread(process, thread);
-  const st_segment *segment = &process->recording->segment;
+  st_segment *segment = &process->recording->segment;
+  segment->sample_count++;
   uint64_t time_ns = ST_MIN(sample->time_ns, stacktick_now());
   st_writer_sample(segment->writer,
                    &(stacktick_sample){.time_ns = time_ns - ST_MIN(time_ns, segment->start_ns),

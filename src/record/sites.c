@@ -31,6 +31,15 @@ static uint32_t native_site(st_recording *recording, st_binary *binary, uint64_t
   return site;
 }
 
+uint32_t st_sites_agent(st_process *process) {
+  static const st_place place = {.function.name = "[stacktick]"};
+  bool is_new;
+  uint32_t site = intern_site(process->recording, (uintptr_t)&place, &is_new);
+  if (is_new)
+    st_writer_name_site(process->recording->segment.writer, site, &place, 1);
+  return site;
+}
+
 static uint64_t hash_places(const st_place *places, size_t count) {
   uint64_t hash = 0;
   for (const st_place *place = places; place < places + count; place++) {
@@ -168,6 +177,10 @@ bool st_sites_load_module(st_process *process, const st_mapping *mapping, const 
   if (!path)
     return true;
   st_recording *recording = process->recording;
+  if (recording->agent && strcmp(path, recording->agent) == 0) {
+    process->agent = span;
+    return true;
+  }
   module = malloc(sizeof *module);
   if (module)
     *module = (st_loaded_module){span, *mapping};

@@ -20,5 +20,13 @@ uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time
 // Names sites from the perf map or jitdump file, as far as the runtime has written it.
 void st_sites_name_from_files(st_process *process, bool ended);
 
+static inline bool st_sites_in_agent(const st_process *process, stacktick_frame frame) {
+  uint64_t address = stacktick_frame_address(frame);
+  return address >= process->agent.start && address < process->agent.end;
+}
+
+// The one site for all time that is spent in the agent itself.
+uint32_t st_sites_agent(st_process *process);
+
 void st_sites_end_segment(st_process *process);
 void st_sites_deinit(st_process *process);

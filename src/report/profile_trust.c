@@ -58,7 +58,7 @@ bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
   if (sound)
     count(profile, by_stack, &modules, by_module, trust);
   for (size_t i = 0; i < profile->note_count && sound; i++) {
-    const stacktick_note *note = &profile->notes[i];
+    const stacktick_profile_note *note = &profile->notes[i];
     st_trust_note(trust, note->text,
                   *note->module ? &by_module[st_map_get(&modules, (uintptr_t)note->module)] : NULL);
   }

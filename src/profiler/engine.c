@@ -1,0 +1,129 @@
+#include "profiler/engine.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/failure.h"
+#include "capture/emit.h"
+#include "core/futex.h"
+#include "record/thread.h"
+
+#define PASS_INTERVAL_NS (10 * ST_MILLISECOND)
+
+static void count_cpu(st_engine *engine) {
+  struct timespec time;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  uint64_t cpu_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  if (engine->cpu_seen_ns && !engine->paused)
+    engine->recording.segment.totals.cpu_ns += cpu_ns - engine->cpu_seen_ns;
+  engine->cpu_seen_ns = cpu_ns;
+}
+
+void st_engine_take_in(st_engine *engine) {
+  if (engine->failure.code) {
+    engine->bell.closed = true;
+    return;
+  }
+  count_cpu(engine);
+  st_process_read(engine->process, false);
+  if (engine->taps.passed_over)
+    st_writer_note(engine->recording.segment.writer,
+                   "Threads that block SIGTRAP were not sampled. Leave it unblocked in them.");
+}
+
+static stacktick_error follow_threads(st_engine *engine) {
+  bool sampling = engine->feed && !engine->paused && !engine->failure.code;
+  return sampling ? st_taps_update(&engine->taps, engine->feed) : STACKTICK_OK;
+}
+
+void st_engine_set_paused(st_engine *engine, bool paused) {
+  count_cpu(engine);
+  engine->paused = paused;
+  if (paused)
+    st_taps_clear(&engine->taps);
+  follow_threads(engine);
+}
+
+static void begin_segment(st_engine *engine) {
+  st_segment_header header = {.command = program_invocation_name,
+                              .interval_ns = engine->interval_ns};
+  st_history_begin_segment(&engine->history, &engine->recording, header, &engine->failure);
+}
+
+void st_engine_next_segment(st_engine *engine) {
+  st_engine_take_in(engine);
+  if (!engine->failure.code &&
+      !st_history_end_segment(&engine->history, &engine->recording, NULL, &engine->failure))
+    begin_segment(engine);
+}
+
+static void *run(void *context) {
+  st_engine *engine = context;
+  pthread_mutex_lock(&engine->mutex);
+  for (uint32_t rings = engine->bell.rings; !engine->stopping; rings = engine->bell.rings) {
+    engine->bell.heartbeat_ns = stacktick_now();
+    follow_threads(engine);
+    st_engine_take_in(engine);
+    if (!engine->failure.code) {
+      st_namer_kick(engine->recording.namer, engine->recording.segment.writer);
+      engine->after_pass(engine->context);
+    }
+    pthread_mutex_unlock(&engine->mutex);
+    st_futex_wait(&engine->bell.rings, rings, PASS_INTERVAL_NS);
+    pthread_mutex_lock(&engine->mutex);
+  }
+  pthread_mutex_unlock(&engine->mutex);
+  return NULL;
+}
+
+static bool open_ring(st_engine *engine, size_t size) {
+  size = ST_ROUND_UP(size, _Alignof(st_ring));
+  void *memory = aligned_alloc(_Alignof(st_ring), size);
+  if (!memory)
+    return false;
+  engine->channel = st_channel_over(memset(memory, 0, size), size, &engine->bell);
+  engine->bell.heartbeat_ns = stacktick_now();
+  char program[PATH_MAX];
+  st_emit_start(&engine->channel, &(st_start_record){.time_ns = stacktick_now()},
+                realpath("/proc/self/exe", program), program_invocation_name);
+  return (engine->process = st_process_create(&engine->recording, getpid(), &engine->channel));
+}
+
+stacktick_error st_engine_start(st_engine *engine, size_t buffer_size, stacktick_failure *failure) {
+  pthread_mutex_init(&engine->mutex, NULL);
+  if (!st_recording_init(&engine->recording) || !open_ring(engine, buffer_size))
+    return st_fail_no_memory(failure);
+  begin_segment(engine);
+  if (engine->failure.code)
+    return st_fail(failure, engine->failure.code, "%s", engine->failure.message);
+  if (!(engine->has_thread = st_start_thread(&engine->thread, "stacktick-rings", run, engine)))
+    return st_fail(failure, STACKTICK_SYSTEM, "cannot start the profiler's thread");
+
+  // VMs list their code now, which may be more than the ring holds, so the mutex stays free.
+  stacktick_feed *feed = NULL;
+  stacktick_error error = stacktick_feed_create(&engine->channel, engine->interval_ns, &feed);
+  pthread_mutex_lock(&engine->mutex);
+  engine->feed = feed;
+  error = error ? error : follow_threads(engine);
+  pthread_mutex_unlock(&engine->mutex);
+  return error
+             ? st_fail(failure, error, "cannot start sampling: %s", stacktick_error_message(error))
+             : STACKTICK_OK;
+}
+
+void st_engine_stop(st_engine *engine) {
+  pthread_mutex_lock(&engine->mutex);
+  engine->stopping = true;
+  engine->bell.closed = true;
+  pthread_mutex_unlock(&engine->mutex);
+  st_bell_ring(&engine->bell);
+  if (engine->has_thread)
+    pthread_join(engine->thread, NULL);
+  st_taps_clear(&engine->taps);
+  stacktick_feed_destroy(engine->feed);
+  st_recording_deinit(&engine->recording);
+  st_history_deinit(&engine->history);
+  free(engine->channel.ring);
+  pthread_mutex_destroy(&engine->mutex);
+}
