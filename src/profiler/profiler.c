@@ -126,13 +126,15 @@ static stacktick_error start_engine(stacktick_profiler *profiler, stacktick_fail
 // On success the profiler is locked, and `running` is the named profile or NULL.
 static stacktick_error enter(stacktick_profiler *profiler, const char **name,
                              running_profile **running, stacktick_failure *failure) {
-  if (!profiler)
-    return st_fail(failure, STACKTICK_INVALID, "there is no profiler");
+  *name = *name ? *name : "";
+  *running = NULL;
+  if (!profiler) {
+    st_fail(failure, STACKTICK_INVALID, "there is no profiler");
+    return STACKTICK_INVALID;
+  }
   if (profiler->pid != getpid())
     return st_fail(failure, STACKTICK_WRONG_STATE, "the profiler belongs to the parent process");
   pthread_mutex_lock(&profiler->mutex);
-  *name = *name ? *name : "";
-  *running = NULL;
   for (size_t i = 0; i < profiler->running.count; i++)
     if (strcmp(profiler->running.items[i].name, *name) == 0)
       *running = &profiler->running.items[i];
