@@ -196,7 +196,7 @@ static stacktick_error get(stacktick_profiler *profiler, const running_profile *
   st_engine_take_in(profiler->engine);
   stacktick_error error = load(profiler->engine, running->first_segment, profile, failure);
   size_t keep = profiler->options.keep_samples;
-  if (error || !keep || (*profile)->sample_count <= keep)
+  if (!*profile || !keep || (*profile)->sample_count <= keep)
     return error;
   stacktick_profile *whole = *profile, latest = *whole;
   latest.samples += latest.sample_count - keep;

@@ -1,0 +1,44 @@
+"""The clock gives each function the share of CPU time that the program measures for itself."""
+from harness import TOOL, Case
+
+
+class Clock(Case):
+    def check(self, name, points=5, prefix=()):
+        # Five points are four standard errors at the 2,000 samples that each program yields.
+        output = self.run_command(*prefix, TOOL, "record", "-q", "--", self.compile(f"truth/{name}.c")).stdout
+        self.assert_truth(output, self.stacks(), points)
+
+    def test_functions_in_turn(self):
+        self.check("split")
+        info = self.info()
+        self.assertGreater(info["rooted"], 0.99)
+        self.assertEqual(info["lost"], 0)
+
+    def test_inlined_functions(self):
+        self.check("inlined")
+
+    def test_threads_side_by_side(self):
+        self.check("threads")
+
+    def test_work_locked_to_the_millisecond(self):
+        self.check("periodic")
+
+    def test_threads_shorter_than_a_period(self):
+        self.check("short_threads", points=7)
+
+    def test_system_time_goes_to_the_call_that_spent_it(self):
+        self.check("kernel")
+
+    def test_without_perf_events(self):
+        self.check("split", points=8, prefix=[self.compile("deny_perf.c")])
+        self.assertIn("Perf events are refused", self.tool("info").stdout)
+
+    def test_the_rate_is_as_asked(self):
+        program = self.compile("truth/split.c")
+        for rate in (100, 1000, 5000):
+            self.record(program, flags=["-F", rate])
+            info = self.info()
+            if "Perf events are refused" in self.tool("info").stdout:
+                self.skipTest("perf events are refused on this machine")
+            self.assertAlmostEqual(info["rate_hz"] / rate, 1, delta=0.15)
+            self.assertGreater(info["cpu_covered"], 0.9)
