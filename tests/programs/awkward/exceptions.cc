@@ -10,8 +10,11 @@ struct Counts {
   long caught = 0, destroyed = 0;
 };
 
-struct Guard {
+class Guard {
   Counts &counts;
+
+public:
+  explicit Guard(Counts &kept) : counts(kept) {}
   ~Guard() { counts.destroyed++; }
 };
 

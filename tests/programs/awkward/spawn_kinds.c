@@ -8,7 +8,6 @@
 
 #include "work.h"
 
-extern char **environ;
 static char *const command[] = {"sh", "-c", "exit 7", NULL};
 
 static int exited_7(int status) { return WIFEXITED(status) && WEXITSTATUS(status) == 7; }
@@ -28,7 +27,7 @@ static int by_fork(void) {
 }
 
 static int by_vfork(void) {
-  pid_t pid = vfork();
+  pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
   if (pid == 0) {
     execv("/bin/sh", command);
     _exit(127);
