@@ -84,7 +84,7 @@ class Page {
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    const typing = event.target instanceof HTMLInputElement && event.target !== this.inverted;
+    const typing = event.target instanceof HTMLInputElement && event.target.type !== "checkbox";
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Escape") this.reset();
     else if (event.key === "Enter" && event.target === this.search)
@@ -92,6 +92,7 @@ class Page {
     else if (typing) return;
     else if (event.key === "/") this.search.select();
     else if (event.key === "i") this.inverted.click();
+    else if (event.key === "t") byId("tables", HTMLElement).click();
     else if (event.key === "g") this.flame.canvas.focus();
     else if (event.key === "f") this.table.scroller.focus();
     else return;

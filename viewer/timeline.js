@@ -154,16 +154,15 @@ export class Timeline {
     const binCount = Math.ceil(width / BIN_PIXELS);
     const colors = this.profile.data.categories.map((name) => colorOf(name, { solid: true }));
     const height = this.tracks[0].canvas.clientHeight;
-    this.fillBins(binCount).forEach((bins, i) => {
+    const binsOfTrack = this.fillBins(binCount);
+    // A program that gets little CPU still fills the height.
+    const peak = binsOfTrack.reduce((most, bins) => bins.reduce((a, b) => Math.max(a, b), most), 0);
+    binsOfTrack.forEach((bins, i) => {
       const context = blankCanvas(this.tracks[i].canvas);
       for (let bin = 0; bin < binCount; bin++) {
         const shares = bins.subarray(bin * colors.length, (bin + 1) * colors.length);
-        const scale =
-          (height - 2) /
-          Math.max(
-            1,
-            shares.reduce((a, b) => a + b),
-          );
+        const sum = shares.reduce((a, b) => a + b);
+        const scale = (height - 2) / Math.max(Math.min(peak, 1), sum);
         let y = height;
         shares.forEach((share, category) => {
           if (!share) return;

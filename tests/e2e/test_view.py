@@ -127,7 +127,7 @@ class View(NodeCase):
     def test_deep_and_empty_profiles_draw(self):
         self.make_profile(samples=200, stacks=20, depth=20000, threads=1)
         self.tool("view")
-        self.assertTrue(all(shown["painted"] for shown in self.drive(["look"], ["keys", "i"])))
+        self.assertTrue(all(shown["painted"] for shown in self.drive(["look"], ["keys", "i", "t"])))
         self.tool("view", "--from", "100")
         self.assertIn("No samples pass", self.drive(["keys", "i", "f", "ArrowDown", "Escape"])[0]["summary"])
 
