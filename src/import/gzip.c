@@ -20,6 +20,9 @@ static stacktick_error inflate_members(z_stream *gzip, const st_input *input, by
     if (out->count > ST_MAX_UNPACKED_SIZE)
       return st_fail(failure, STACKTICK_LIMIT, "%s: unpacks to more than the limit of %d MiB",
                      input->name, ST_MAX_UNPACKED_SIZE >> 20);
+    // What is no profile is refused by its beginning, and so need not be unpacked.
+    if (out->count == STEP && !st_input_is_known(&(st_input){input->name, out->items, out->count}))
+      return STACKTICK_OK;
     if (!ST_RESERVE(out, STEP))
       return st_fail_no_memory(failure);
     gzip->next_out = out->items + out->count;

@@ -1,9 +1,12 @@
 #include "import/pprof_fields.h"
 
+#include <stdlib.h>
+
 #include "base/failure.h"
+#include "core/macros.h"
 #include "import/import.h"
 
-enum { VARINT = 0, BYTES = 2, LAST_KNOWN_FIELD = 15, FIELDS_TO_RECOGNIZE = 3 };
+enum { VARINT = 0, BYTES = 2, LAST_KNOWN_FIELD = 15, FIELDS_TO_RECOGNIZE = 3, MOST_MEMORY_GIB = 2 };
 
 // Sets of field numbers, by how they are sent.
 enum { BYTES_FIELDS = 0x7e | 1 << 11 | 1 << 13, VARINT_FIELDS = 0x780 | 0xf000 };
@@ -48,6 +51,18 @@ bool st_pprof_recognize(const st_input *head) {
   return false;
 }
 
+// A byte of the file can ask for a hundred of memory. `data` is what is left to give.
+static void *allocate(void *data, size_t size) {
+  size_t *left = data;
+  *left -= ST_MIN(*left, size + 16);
+  return *left ? malloc(size) : NULL;
+}
+
+static void release(void *data, void *block) {
+  (void)data;
+  free(block);
+}
+
 static bool unpacks(const uint8_t *bytes, size_t size) {
   StPprof__Profile *message = st_pprof__profile__unpack(NULL, size, bytes);
   st_pprof__profile__free_unpacked(message, NULL);
@@ -76,9 +91,14 @@ static stacktick_error check_fields(const st_input *input, bool inside,
 stacktick_error st_pprof_unpack(const st_input *input, StPprof__Profile **message,
                                 stacktick_failure *failure) {
   stacktick_error error = check_fields(input, false, failure);
-  *message = error ? NULL : st_pprof__profile__unpack(NULL, input->size, input->bytes);
+  size_t left = (size_t)MOST_MEMORY_GIB << 30;
+  ProtobufCAllocator allocator = {allocate, release, &left};
+  *message = error ? NULL : st_pprof__profile__unpack(&allocator, input->size, input->bytes);
   if (error || *message)
     return error;
+  if (!left)
+    return st_fail(failure, STACKTICK_LIMIT, "%s: its records take more than the limit of %d GiB",
+                   input->name, MOST_MEMORY_GIB);
   error = check_fields(input, true, failure);
   return error ? error : st_fail_no_memory(failure);
 }

@@ -29,6 +29,8 @@ static const st_input_kind *kind_of(const st_input *input, stacktick_failure *fa
   return NULL;
 }
 
+bool st_input_is_known(const st_input *input) { return kind_of(input, NULL); }
+
 stacktick_error st_input_read(const st_input *input, st_builder *builder,
                               stacktick_failure *failure) {
   const st_input_kind *kind = kind_of(input, failure);

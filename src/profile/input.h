@@ -23,6 +23,9 @@ typedef struct st_input_kind {
   stacktick_error (*read)(const st_input *input, st_builder *builder, stacktick_failure *failure);
 } st_input_kind;
 
+// Whether any kind takes an input that begins like this.
+bool st_input_is_known(const st_input *input);
+
 // Finds the input's kind and reads it. A kind that unpacks its input calls this again.
 stacktick_error st_input_read(const st_input *input, st_builder *builder,
                               stacktick_failure *failure);

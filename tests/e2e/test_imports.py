@@ -63,6 +63,7 @@ class Imports(Case):
         self.assert_refused(FOLDED + "main " + "9" * 30, ":4: .*more than")
         self.assert_refused(FOLDED.encode("utf-16"), ": byte 3: .*UTF-16")
         self.assert_refused("f;" * 1_000_001 + "f 1", ":1: deeper than")
+        self.assert_refused(gzip.compress(bytes(1 << 22))[:-12], " is not a profile")
         self.assert_refused("\n\n", ": holds no stacks")
         self.assert_refused(gzip.compress(FOLDED.encode())[:-12], r": byte \d+: .*ends early")
 
