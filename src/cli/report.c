@@ -19,7 +19,7 @@ static const char help[] =
     "Options:\n"
     "  --sort self|total     the order of functions\n"
     "  -n, --limit N         the most rows in a table\n"
-    "  --min PERCENT         the smallest branch of a tree (3, or 1 when asked for)\n"
+    "  --min PERCENT         the smallest branch of a tree (1, or what fits a page)\n"
     "  --depth N             the most levels of a tree (6 for callers)\n"
     "  --all                 every row, branch and frame\n"
     "  --tiers               interpreted, baseline and optimized time\n"
@@ -180,8 +180,8 @@ int st_report_command(int argc, char **argv) {
     }
   }
   report.brief = !asked.tree && !asked.callers && !asked.callees;
-  if (report.least_share < 0)
-    report.least_share = report.row_limit == SIZE_MAX ? 0 : report.brief ? 0.03 : 0.01;
+  if (report.least_share < 0 && report.row_limit == SIZE_MAX)
+    report.least_share = 0;
   int status = st_reading_open(&reading, argv + optind, (size_t)(argc - optind));
   if (!status)
     status = show(&reading, report, &asked);

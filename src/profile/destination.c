@@ -29,13 +29,20 @@ static FILE *open_temporary(st_destination *output) {
   }
 }
 
+// Replacing /dev/stdout's file would lose what was redirected into it before.
+static bool is_standard_output(const char *path) {
+  struct stat named, output;
+  return strcmp(path, "-") == 0 || (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+                                    named.st_dev == output.st_dev && named.st_ino == output.st_ino);
+}
+
 stacktick_error st_destination_open(st_destination *output, const char *path,
                                     stacktick_failure *failure) {
   output->name = path;
   output->temporary[0] = '\0';
   output->stream = NULL;
   struct stat status;
-  if (strcmp(path, "-") == 0) {
+  if (is_standard_output(path)) {
     output->name = "standard output";
     output->stream = stdout;
   } else if (stat(path, &status) != 0) {

@@ -10,7 +10,13 @@
 // The chance that sampling noise alone flags any function at all.
 #define FALSE_ALARM_RATE 0.01
 // A change below this part of the whole profile is never significant, and is not tested.
-#define LEAST_SHARE 0.01
+#define LEAST_SHARE 0.02
+#define BUSY_SHARE 0.01
+// System time turns on the state of caches and of free memory, and drifts this many times as much.
+#define SYSTEM_DRIFT 3.0
+// Beyond these, it is more likely that the program changed throughout.
+#define MOST_SHARED_DRIFT 0.20
+#define MOST_SCATTER 3.0
 
 typedef struct yardstick {
   st_amount all[ST_SIDES];
@@ -38,11 +44,55 @@ static uint64_t difference(const uint64_t ns[ST_SIDES]) {
   return ST_MAX(ns[ST_BEFORE], ns[ST_AFTER]) - ST_MIN(ns[ST_BEFORE], ns[ST_AFTER]);
 }
 
+static int by_value(const void *left, const void *right) {
+  double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+static double median(double *values, size_t count) {
+  qsort(values, count, sizeof *values, by_value);
+  return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+// Most functions did not change, so the busy ones show how far these two runs differ anyway: by a
+// factor that they share, and by a scatter around it that may be wider than sampling explains.
+static void calibrate(yardstick *rule, st_self_and_total *const sums[ST_SIDES], size_t count) {
+  enum { MOST_BUSY = 100, ENOUGH_FOR_FACTOR = 3, ENOUGH_FOR_SCATTER = 8 };
+  const double median_of_normal = 0.6745, slack = 0.05;
+  double values[MOST_BUSY];
+  size_t busy[MOST_BUSY], busy_count = 0;
+  for (size_t i = 0; i < count && busy_count < MOST_BUSY; i++) {
+    uint64_t before = sums[ST_BEFORE][i].self.ns, after = sums[ST_AFTER][i].self.ns;
+    if (before && after &&
+        st_share(before + after, rule->all[ST_BEFORE].ns + rule->all[ST_AFTER].ns) >= BUSY_SHARE) {
+      values[busy_count] = st_share(after, before);
+      busy[busy_count++] = i;
+    }
+  }
+  if (busy_count < ENOUGH_FOR_FACTOR)
+    return;
+  double factor = median(values, busy_count), shared = ST_MAX(factor, 1 / factor) - 1 + slack;
+  if (rule->drift > 0)
+    rule->drift = ST_MAX(rule->drift, ST_MIN(shared, MOST_SHARED_DRIFT));
+  for (size_t i = 0; i < busy_count; i++) {
+    const st_amount *before = &sums[ST_BEFORE][busy[i]].self,
+                    *after = &sums[ST_AFTER][busy[i]].self;
+    values[i] = fabs((double)after->ns - factor * (double)before->ns) /
+                sqrt(factor * factor * variance_of(before, &rule->all[ST_BEFORE]) +
+                     variance_of(after, &rule->all[ST_AFTER]));
+  }
+  double scatter = median(values, busy_count) / median_of_normal;
+  if (busy_count >= ENOUGH_FOR_SCATTER && scatter > 1)
+    rule->deviations *= ST_MIN(scatter, MOST_SCATTER);
+}
+
 // Noise and drift are independent, so they add as squares.
 static st_change judge(const yardstick *rule, const st_amount *before, const st_amount *after) {
   double variance =
       variance_of(before, &rule->all[ST_BEFORE]) + variance_of(after, &rule->all[ST_AFTER]);
-  double drift_ns = rule->drift * (double)ST_MIN(before->ns, after->ns);
+  double drift_ns =
+      rule->drift * ((double)ST_MIN(before->ns - before->system_ns, after->ns - after->system_ns) +
+                     SYSTEM_DRIFT * (double)(before->system_ns + after->system_ns) / 2);
   double margin_ns = sqrt(rule->deviations * rule->deviations * variance + drift_ns * drift_ns);
   st_change change = {{before->ns, after->ns},
                       (uint64_t)ST_MIN(ST_MAX(margin_ns, rule->least_ns), 1e19)};
@@ -99,6 +149,7 @@ static void compare(st_diff *diff, st_self_and_total *const sums[ST_SIDES], yard
   rule->least_ns = LEAST_SHARE * (double)ST_MAX(rule->all[ST_BEFORE].ns, rule->all[ST_AFTER].ns);
   rule->deviations =
       deviations_for(FALSE_ALARM_RATE / (double)count_tests(diff, sums, rule->least_ns));
+  calibrate(rule, sums, diff->count);
   diff->all = judge(rule, &rule->all[ST_BEFORE], &rule->all[ST_AFTER]);
   for (uint32_t i = 0; i < diff->count; i++) {
     diff->functions[i] =

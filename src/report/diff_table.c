@@ -41,7 +41,8 @@ static void print_row(st_printer *printer, const st_diff *diff, const st_change 
 
 static void print_heading(st_printer *printer, const char *title) {
   st_print_newline(printer);
-  st_printf(printer, ST_BOLD, "%8s %8s %9s %5s    %s", "Before", "After", "Change", "", title);
+  st_printf(printer, ST_BOLD, "%8s %8s %9s%*s%s", "Before", "After", "Change", *title ? 10 : 0, "",
+            title);
   st_print_newline(printer);
 }
 

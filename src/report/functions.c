@@ -7,6 +7,7 @@
 #include "report/report.h"
 
 enum { USUAL_ROWS = 20 };
+#define LEAST_TIER_SHARE 0.02
 
 typedef uint64_t tier_times[STACKTICK_TIER_COUNT];
 
@@ -23,9 +24,9 @@ static tier_times *self_by_tier(const st_report *report) {
 static void describe_tiers(char *text, size_t capacity, const tier_times times, uint64_t self_ns) {
   for (size_t tier = STACKTICK_TIER_COUNT - 1; tier > STACKTICK_TIER_NONE; tier--) {
     size_t size = strlen(text);
-    if (times[tier])
-      (void)snprintf(text + size, capacity - size, "  %s %s",
-                     st_share_text(st_share(times[tier], self_ns)).text, st_tier_names[tier]);
+    double share = st_share(times[tier], self_ns);
+    if (share >= LEAST_TIER_SHARE)
+      (void)snprintf(text + size, capacity - size, "  %.0f%% %s", 100 * share, st_tier_names[tier]);
   }
 }
 

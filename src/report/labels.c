@@ -24,28 +24,29 @@ static void write_label(char text[LABEL_SIZE], const stacktick_function *functio
                  *module && (*file || *line) ? " in " : "", module);
 }
 
-// Raises the label of all the functions with a name, if two of them still look the same.
+// Returns 0 for a label that says nothing.
+static uint64_t appearance(const stacktick_function *function, st_label label) {
+  if (label == ST_LABEL_NONE)
+    return (uintptr_t)function->name;
+  char text[LABEL_SIZE];
+  write_label(text, function, label);
+  return *text ? XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)function->name) : 0;
+}
+
+// Gives the next label to those that this one does not tell apart.
 static bool raise_clashes(const stacktick_profile *profile, st_label label, st_label *labels) {
-  st_map seen = {0}, clashing_names = {0};
-  bool sound = true;
-  for (uint32_t i = 0; i < profile->function_count && sound; i++) {
+  st_map seen = {0};
+  uint32_t first = 0;
+  for (uint32_t i = 0; i < profile->function_count && first != ST_ABSENT; i++) {
     if (labels[i] != label)
       continue;
-    uint64_t name = (uintptr_t)profile->functions[i].name, key = name;
-    if (label != ST_LABEL_NONE) {
-      char text[LABEL_SIZE];
-      write_label(text, &profile->functions[i], label);
-      key = XXH3_64bits_withSeed(text, strlen(text), name);
-    }
-    uint32_t first = st_map_intern(&seen, key, i);
-    sound = first == i || (first != ST_ABSENT && st_map_set(&clashing_names, name, 0));
+    uint64_t key = appearance(&profile->functions[i], label);
+    first = st_map_intern(&seen, key, i);
+    if (first < i || (first == i && !key))
+      labels[first] = labels[i] = label + 1;
   }
-  for (size_t i = 0; i < profile->function_count; i++)
-    if (st_map_get(&clashing_names, (uintptr_t)profile->functions[i].name) != ST_ABSENT)
-      labels[i] = label + 1;
   st_map_deinit(&seen);
-  st_map_deinit(&clashing_names);
-  return sound;
+  return first != ST_ABSENT;
 }
 
 st_label *st_choose_labels(const stacktick_profile *profile) {

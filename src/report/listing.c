@@ -54,10 +54,12 @@ static void print_line(excerpt *part, uint64_t number) {
     st_printf(printer, ST_DIM, "%*s  (no line)", NUMBER_WIDTH, "?");
 
   size_t calls = 0;
-  while (at && calls < at->call_count && at->calls[calls].total_ns >= part->hot_ns)
+  while (at && calls < at->call_count &&
+         at->calls[calls].total_ns >=
+             ST_MAX(part->hot_ns, part->listing->least_share > 0 ? at->total_ns / 20 : 0))
     calls++;
   // A call that takes nearly all that the line's calls do needs no figure of its own.
-  bool beside = calls == 1 && at->calls->total_ns + part->hot_ns > at->total_ns - at->self_ns;
+  bool beside = calls == 1 && st_share(at->calls->total_ns, at->total_ns - at->self_ns) >= 0.95;
   size_t reserved =
       beside ? 5 + ST_MIN(st_text_width(report->profile->functions[at->calls->function].name),
                           MOST_FOR_CALLEE)
@@ -117,6 +119,8 @@ static void print_excerpt(excerpt *part, uint32_t declared_at) {
     uint64_t last = at->line;
     if (part->text)
       last = ST_MAX(last, ST_MIN(last + context, part->text->lines.count));
+    while (part->text && last > at->line && !part->text->lines.items[last - 1].size)
+      last--;
     if (at->total_ns >= part->hot_ns)
       print_lines(part, at->line > context ? at->line - context : 1, last);
   }

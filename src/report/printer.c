@@ -99,7 +99,7 @@ void st_printf(st_printer *printer, st_style style, const char *format, ...) {
 
 void st_print_name(st_printer *printer, st_style style, const char *name, size_t reserved) {
   size_t room = room_of(printer, reserved);
-  put(printer, style, name, name + strlen(name), room, room / 2, false);
+  put(printer, style, name, name + strlen(name), room, room / 3 * 2, false);
 }
 
 void st_print_code(st_printer *printer, st_style style, const char *text, size_t size,

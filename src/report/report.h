@@ -7,7 +7,7 @@
 typedef struct st_report {
   st_printer *printer;
   size_t row_limit;   // for each table; 0 for the table's usual
-  double least_share; // of a tree's branches
+  double least_share; // of a tree's branches; negative for the usual
   size_t depth_limit; // 0 for the tree's usual
   bool by_total, tiers;
   bool brief;                     // the trees were not asked for

@@ -10,11 +10,12 @@ enum {
   MOST_CALLER_DEPTH = 200,
   // A long run of frames with no branch and no time of their own shows only its ends.
   LONGEST_RUN = 50,
-  LONGEST_BRIEF_RUN = 10,
-  RUN_START = 3,
-  RUN_END = 4,
+  LONGEST_BRIEF_RUN = 7,
+  RUN_START = 2,
+  RUN_END = 3,
 
-  MOST_INDENTS = 40
+  MOST_INDENTS = 40,
+  BRIEF_LINES = 45
 };
 
 // A line that is still to be printed, with the only children that follow it.
@@ -28,6 +29,8 @@ typedef struct drawing {
   uint64_t least_ns;
   size_t depth_limit;
   size_t longest_run;
+  size_t lines;
+  bool only_counts; // its lines
   bool has_self;
   ST_VECTOR(branch) pending;
   ST_VECTOR(bool) goes_on; // for each indent, whether a sibling follows
@@ -56,7 +59,10 @@ static void print_indents(const drawing *tree, bool begins_branch) {
                                                             tree->goes_on.items[i]]);
 }
 
-static void print_node(const drawing *tree, uint32_t index, bool begins_branch) {
+static void print_node(drawing *tree, uint32_t index, bool begins_branch) {
+  tree->lines++;
+  if (tree->only_counts)
+    return;
   const st_report *report = tree->report;
   const st_tree_node *node = &tree->nodes[index];
   st_report_time(report, node->total_ns, true);
@@ -73,7 +79,10 @@ static void print_node(const drawing *tree, uint32_t index, bool begins_branch) 
   st_print_newline(report->printer);
 }
 
-static void print_left_out(const drawing *tree, size_t count) {
+static void print_left_out(drawing *tree, size_t count) {
+  tree->lines++;
+  if (tree->only_counts)
+    return;
   st_report_blank_time(tree->report);
   if (tree->has_self)
     st_report_blank_time(tree->report);
@@ -92,7 +101,7 @@ static size_t run_length(const drawing *tree, uint32_t node, size_t most) {
 }
 
 // Prints down to the next fork, and moves `at` there.
-static void print_chain(const drawing *tree, branch *at) {
+static void print_chain(drawing *tree, branch *at) {
   for (bool first = true;; first = false) {
     size_t run = run_length(tree, at->node, tree->depth_limit - at->depth);
     size_t left_out = run > tree->longest_run ? run - RUN_START - RUN_END : 0;
@@ -132,28 +141,46 @@ static bool print_below(drawing *tree, uint32_t top) {
   return sound;
 }
 
-static bool print_tree(const st_report *report, const st_function_tree *built, size_t depth_limit,
-                       bool has_self) {
-  uint64_t least_ns = (uint64_t)(report->least_share * (double)built->nodes.items[0].total_ns);
+static bool draw(drawing *tree, double least_share, bool only_counts) {
+  uint64_t least_ns = (uint64_t)(least_share * (double)tree->nodes[0].total_ns);
+  tree->least_ns = ST_MAX(least_ns, 1);
+  tree->only_counts = only_counts;
+  tree->lines = 0;
+  return print_below(tree, 0);
+}
+
+// A tree that was not asked for must not push the functions off the screen.
+static bool choose_least_share(drawing *tree, double *share) {
+  static const double choices[] = {0.01, 0.02, 0.03, 0.05, 0.10, 0.15, 0.20};
+  *share = choices[0];
+  for (size_t i = 1; i < ST_COUNT(choices) && tree->report->brief; *share = choices[i++]) {
+    if (!draw(tree, *share, true))
+      return false;
+    if (tree->lines <= BRIEF_LINES)
+      break;
+  }
+  return true;
+}
+
+static bool print_tree(const st_report *report, const st_function_tree *built, const char *title,
+                       size_t depth_limit, bool has_self) {
   drawing tree = {.report = report,
                   .nodes = built->nodes.items,
-                  .least_ns = ST_MAX(least_ns, 1),
                   .depth_limit = depth_limit,
                   .has_self = has_self,
                   .longest_run = report->row_limit == SIZE_MAX ? SIZE_MAX
                                  : report->brief               ? LONGEST_BRIEF_RUN
                                                                : LONGEST_RUN};
-  bool sound = print_below(&tree, 0);
+  double share = report->least_share;
+  bool sound = share >= 0 || choose_least_share(&tree, &share);
+  st_report_heading(report, "Total", has_self ? "Self" : NULL, title);
+  if (share > 0)
+    st_printf(report->printer, ST_DIM, "  down to %.3g%% (--min)", 100 * share);
+  st_print_newline(report->printer);
+  sound = sound && draw(&tree, share, false);
   ST_FREE(&tree.pending);
   ST_FREE(&tree.goes_on);
   return sound;
-}
-
-static void print_heading(const st_report *report, const char *second, const char *title) {
-  st_report_heading(report, "Total", second, title);
-  if (report->least_share > 0)
-    st_printf(report->printer, ST_DIM, "  down to %.3g%% (--min)", 100 * report->least_share);
-  st_print_newline(report->printer);
 }
 
 // `function` is at the top, and is no level of its own; STACKTICK_NO_INDEX gives the whole tree.
@@ -161,11 +188,8 @@ static bool print_callees(const st_report *report, uint32_t function, const char
   st_function_tree tree = {0};
   size_t depth =
       report->depth_limit ? report->depth_limit + (function != STACKTICK_NO_INDEX) : UINT32_MAX;
-  bool sound = st_tree_of_callees(&tree, &report->tally, function);
-  if (sound) {
-    print_heading(report, "Self", title);
-    sound = print_tree(report, &tree, depth, true);
-  }
+  bool sound = st_tree_of_callees(&tree, &report->tally, function) &&
+               print_tree(report, &tree, title, depth, true);
   st_function_tree_deinit(&tree);
   return sound;
 }
@@ -178,11 +202,8 @@ bool st_report_callers(const st_report *report, uint32_t function) {
   st_function_tree tree = {0};
   size_t depth =
       report->depth_limit ? ST_MIN(report->depth_limit, MOST_CALLER_DEPTH) : USUAL_CALLER_DEPTH;
-  bool sound = st_tree_of_callers(&tree, &report->tally, function, depth);
-  if (sound) {
-    print_heading(report, NULL, "Callers");
-    sound = print_tree(report, &tree, depth + 1, false);
-  }
+  bool sound = st_tree_of_callers(&tree, &report->tally, function, depth) &&
+               print_tree(report, &tree, "Callers", depth + 1, false);
   st_function_tree_deinit(&tree);
   return sound;
 }

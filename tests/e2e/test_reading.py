@@ -135,6 +135,8 @@ class BadInput(Reading):
             self.assertIn("cannot write", self.tool("export", "good", "-f", name, "-o", "kept", status=1,
                                                     **small_disk).stderr)
         self.assertEqual((self.folder / "kept").read_text(), "earlier")
+        self.run_command("sh", "-c", f"'{TOOL}' export good -f folded -o /dev/stdout >> kept")
+        self.assertRegex((self.folder / "kept").read_text(), r"\Aearlier.*;")
         self.assertEqual((self.folder / "good").read_bytes(), self.good)
         self.assertEqual(sorted(os.listdir(self.folder)), ["good", "kept", "link"])
 

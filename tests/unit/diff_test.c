@@ -36,6 +36,21 @@ TEST(a_quarter_slower_is_flagged_and_drift_is_not) {
   assert_flags("main;a x12\nmain;b x28", "main;a x18\nmain;b x28", "");
 }
 
+TEST(a_busier_machine_is_not_a_change) {
+  const char *before = "m;a x2000\nm;b x2000\nm;c x2000";
+  assert_flags(before, "m;a x2340\nm;b x2340\nm;c x2340", "");
+  assert_flags(before, "m;a x2000\nm;b x2340\nm;c x2000", "b ");
+  assert_flags(before, "m;a x2500\nm;b x2500\nm;c x2500", "a b c m ");
+  assert_flags("a x900 system", "a x1200 system", "");
+  assert_flags("a x900 system", "a x1500 system", "a ");
+}
+
+TEST(functions_that_all_scatter_need_a_greater_change) {
+  const char *before = "a x200\nb x200\nc x200\nd x200\ne x200\nf x200\ng x200\nh x200";
+  assert_flags(before, "a x300\nb x200\nc x200\nd x200\ne x200\nf x200\ng x200\nh x200", "a ");
+  assert_flags(before, "a x300\nb x160\nc x240\nd x150\ne x230\nf x170\ng x250\nh x165", "");
+}
+
 TEST(time_counts_and_not_only_shares) {
   assert_flags("main;a x300\nmain;b x600", "main;a x600\nmain;b x1200", "b a main ");
 }
@@ -95,6 +110,8 @@ TEST(wall_time_is_not_compared_with_cpu_time) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_quarter_slower_is_flagged_and_drift_is_not),
+      cmocka_unit_test(a_busier_machine_is_not_a_change),
+      cmocka_unit_test(functions_that_all_scatter_need_a_greater_change),
       cmocka_unit_test(time_counts_and_not_only_shares),
       cmocka_unit_test(a_slower_caller_of_a_shared_helper_is_flagged),
       cmocka_unit_test(noise_rarely_flags_any_of_many_functions),

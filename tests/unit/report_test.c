@@ -76,9 +76,9 @@ TEST(a_very_deep_stack_is_a_few_lines) {
   stpcpy(end, "end");
   assert_section(deep, st_report_call_tree,
                  "\n Total    Self  Call tree\n"
-                 "  100%          a\n  100%          b\n  100%          a\n"
-                 "                (19,993 frames)\n"
-                 "  100%          a\n  100%          b\n  100%          a\n  100%          b\n"
+                 "  100%          a\n  100%          b\n"
+                 "                (19,995 frames)\n"
+                 "  100%          b\n  100%          a\n  100%          b\n"
                  "  100%    100%  end\n");
 }
 
@@ -136,7 +136,7 @@ TEST(text_fits_and_stays_text) {
   st_print(&printer, ST_PLAIN, "more");
   st_print_newline(&printer);
   st_print_code(&printer, ST_PLAIN, "名\tx\ty = 1234567", strlen("名\tx\ty = 1234567"), 0);
-  assert_printed(&printer, "一...八九十\n名  x   y...");
+  assert_printed(&printer, "...七八九十\n名  x   y...");
 }
 
 TEST(numbers_never_round_to_all_or_nothing) {
