@@ -24,6 +24,11 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
+if(TARGET st_embeds_jvm)
+  add_executable(poller_checks java/poller_checks.c)
+  target_link_libraries(poller_checks PRIVATE st_embeds_jvm PkgConfig::CMOCKA)
+endif()
+
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source IN LISTS end_to_end_tests)
   get_filename_component(name ${source} NAME_WE)

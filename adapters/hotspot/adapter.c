@@ -1,3 +1,5 @@
+#include "hotspot/adapter.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,6 +7,8 @@
 #include "common/self.h"
 #include "hotspot/walker.h"
 #include "jvmti/fallback.h"
+
+static st_jvm own_jvm;
 
 static bool understand(stacktick_target *target, st_jvm *jvm, stacktick_walker *walker) {
   return st_jvm_read_layout(target, &jvm->layout) && st_jvm_make_walker(jvm, walker);
@@ -21,33 +25,35 @@ static void note_unknown(stacktick_target *target, const st_jvm *jvm, const char
 static void poll_instead(stacktick_target *self, const st_jvm *jvm) {
 #ifdef ST_HAS_JDK
   note_unknown(self, jvm,
-               "CPU samples have no Java names. \"Java Main Thread\" was polled in their place, "
-               "in elapsed time and only at safepoints.");
+               "CPU samples have no Java names. Its main thread was polled too, in elapsed time "
+               "and only at safepoints: see report --thread 'Java Main Thread'.");
   st_java_poll_when_started((const int32_t *)jvm->layout.thread_count);
 #else
   note_unknown(self, jvm, "Java code has no names. Build stacktick with a JDK to poll it.");
 #endif
 }
 
-static bool attach(void) {
-  // Some launchers export JNI's functions too, but only a JVM has this one.
-  if (!stacktick_find_symbol("JVM_NanoTime") || !stacktick_find_symbol("JNI_GetCreatedJavaVMs"))
-    return false;
-  static st_jvm jvm;
+bool st_hotspot_walk_this_process(void) {
   stacktick_target *self = st_target_self();
-  jvm.direct = self->reader;
+  own_jvm.direct = self->reader;
   stacktick_vm_options options = {
       .struct_size = sizeof options, .walk_while_collecting = true, .walk_every_thread = true};
   const char *method = getenv("STACKTICK_JAVA");
-  bool asked_to_poll = method && strcmp(method, "poll") == 0;
   stacktick_vm *vm;
-  if (understand(self, &jvm, &options.walker) && !asked_to_poll &&
-      stacktick_vm_create(&options, &vm) == STACKTICK_OK) {
-    // Else the compilers record inlining and lines only at calls and safepoints.
-    *(bool *)jvm.layout.debug_non_safepoints = true;
-  } else {
-    poll_instead(self, &jvm);
-  }
+  if (!understand(self, &own_jvm, &options.walker) || (method && strcmp(method, "poll") == 0) ||
+      stacktick_vm_create(&options, &vm))
+    return false;
+  // Else the compilers record inlining and lines only at calls and safepoints.
+  *(bool *)own_jvm.layout.debug_non_safepoints = true;
+  return true;
+}
+
+static bool attach(void) {
+  // Some launchers export JNI's functions too, but only a JVM has the first of these.
+  if (!stacktick_find_symbol("JVM_NanoTime") || !stacktick_find_symbol("JNI_GetCreatedJavaVMs"))
+    return false;
+  if (!st_hotspot_walk_this_process())
+    poll_instead(st_target_self(), &own_jvm);
   return true;
 }
 

@@ -19,8 +19,8 @@ def find_jdks():
     compilers = [*Path("/usr/lib/jvm").glob("*/bin/javac"), *FOLDER.glob("jdk*/bin/javac"), shutil.which("javac")]
     found = {}
     for home in (Path(javac).resolve().parents[1] for javac in compilers if javac):
-        release = home / "release"
-        if version := release.exists() and re.search(r'^JAVA_VERSION="(\d+)', release.read_text(), re.MULTILINE):
+        said = subprocess.run([home / "bin/java", "-fullversion"], capture_output=True, text=True).stderr
+        if version := re.search(r'version "(\d+)', said):
             found.setdefault(int(version[1]), home)
     return {release: home for release, home in sorted(found.items()) if release >= 11}
 

@@ -169,22 +169,38 @@ static bool is_adapter(const run *r) {
   return st_blob_name(r->view, r->blob, name, sizeof name) && strcmp(name, "I2C") == 0;
 }
 
-static bool jump_indirect(run *r, const st_x86_instruction *in) {
+// Code that passes an exception on has moved its return address to rdx. Returns 0 if this is not
+// it.
+static uintptr_t thrown_to(const run *r) {
+  uintptr_t rdx = r->machine->registers[ST_RDX];
+  return st_code_heap_of(r->view, rdx) ? rdx : 0;
+}
+
+// The interpreter dispatches and invokes through memory, and returns through a register.
+static bool jump_from_interpreter(run *r, const st_x86_instruction *in) {
+  if (in->in_memory)
+    return end_with(r, ST_FRAME_WHOLE);
   uintptr_t *registers = r->machine->registers;
-  // The interpreter dispatches and invokes through memory, and returns through a register.
+  uintptr_t pc = registers[in->base] ? registers[in->base] : thrown_to(r);
+  // An interpreted caller is found by rbp, so a lower bound for its stack pointer will do.
+  if (!registers[ST_RSP] && st_in_interpreter(r->view, pc))
+    registers[ST_RSP] = r->machine->first_sp + 8;
+  return leave_to(r, pc);
+}
+
+static bool jump_indirect(run *r, const st_x86_instruction *in) {
   if (r->in_interpreter)
-    return in->in_memory ? end_with(r, ST_FRAME_WHOLE) : leave_to(r, registers[in->base]);
+    return jump_from_interpreter(r, in);
   if (r->blob->is_method && r->blob->frame_size) // a switch
     return end_with(r, ST_FRAME_WHOLE);
   if (in->in_memory)
     return leave_to(r, pop(r));
-  // A stub that passes an exception on has moved its return address to rdx.
   if (!is_adapter(r))
-    return leave_to(r, st_code_heap_of(r->view, registers[ST_RDX]) ? registers[ST_RDX] : pop(r));
+    return leave_to(r, thrown_to(r) ? thrown_to(r) : pop(r));
   // An adapter makes room for arguments, and hands the interpreter its caller's stack pointer.
   uintptr_t pc = pop(r);
   if (!st_in_interpreter(r->view, pc))
-    registers[ST_RSP] = registers[ST_R13];
+    r->machine->registers[ST_RSP] = r->machine->registers[ST_R13];
   return leave_to(r, pc);
 }
 

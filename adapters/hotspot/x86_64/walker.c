@@ -4,7 +4,7 @@
 #include "hotspot/x86_64/frame.h"
 #include "hotspot/x86_64/run_ahead.h"
 
-enum { CALL = 0xe8, INDIRECT = 0xff, REGISTER_CALL = 0xd0 };
+enum { CALL = 0xe8, INDIRECT = 0xff, REGISTER_CALL = 0xd0, REX_B = 0x41 };
 
 // A frame of generated code on the way out.
 typedef struct cursor {
@@ -116,11 +116,12 @@ static bool follows_call(const st_jvm_view *view, uintptr_t pc) {
          (code[0] == CALL || (code[3] == INDIRECT && (code[4] & ~7) == REGISTER_CALL));
 }
 
-// Generated code calls by a displacement, or loads an address into r10 and calls that.
+// Generated code calls by a displacement, or loads an address into a register and calls that.
 static bool follows_call_to(const st_jvm_view *view, uintptr_t pc, const st_blob *callee) {
   bool near = st_jvm_peek(view->reader, pc - 5, 1) == CALL;
   uintptr_t target =
-      near ? pc + (int32_t)st_peek32(view->reader, pc - 4) : st_peek(view->reader, pc - 11);
+      near ? pc + (int32_t)st_peek32(view->reader, pc - 4)
+           : st_peek(view->reader, pc - 10 - (st_jvm_peek(view->reader, pc - 3, 1) == REX_B));
   return target >= callee->code_start && target < callee->code_end;
 }
 

@@ -1,6 +1,9 @@
 // Loads and unloads classes, deoptimises, throws, overflows its stack and calls C, for as many
 // seconds as its argument says. The classes differ only in name, so they take each other's memory.
 // Each one is called through the method that matches its name.
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.function.LongUnaryOperator;
@@ -8,6 +11,9 @@ import java.util.zip.Deflater;
 
 public class Churn {
   static volatile long sink;
+  // Compiled code takes the target for a constant, so a new one deoptimises it where it runs.
+  static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 0));
+  static final MethodHandle CONSTANT = SITE.dynamicInvoker();
 
   public static class Plugin0 implements LongUnaryOperator {
     public long applyAsLong(long x) {
@@ -45,8 +51,8 @@ public class Churn {
 
   static int length(String text) {
     try {
-      return text.length();
-    } catch (NullPointerException expected) {
+      return text.length() + (int)CONSTANT.invokeExact();
+    } catch (Throwable expected) {
       return 0;
     }
   }
@@ -80,8 +86,10 @@ public class Churn {
     var classes = ManagementFactory.getClassLoadingMXBean();
     for (int round = 0; System.nanoTime() < end || classes.getUnloadedClassCount() < 20; round++) {
       runPlugin(template, 1 + Integer.bitCount(round) % 2);
-      if (round % 3 == 2)
+      if (round % 3 == 2) {
+        SITE.setTarget(MethodHandles.constant(int.class, round));
         System.gc();
+      }
     }
     other.join();
     System.out.println(classes.getUnloadedClassCount());
