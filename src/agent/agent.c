@@ -58,10 +58,12 @@ static bool recorder_is_gone(void) {
 // A process whose parent is in another PID namespace has ids that mean nothing to the recorder.
 static bool open_feed(uint64_t key) {
   st_agent.pid = getpid();
-  st_start_record start = {stacktick_now(), key, getppid()};
+  int parent = getppid();
   st_channel channel;
-  if (!start.parent || !st_connection_claim_ring(st_agent.session, st_agent.pid, &channel))
+  if (!parent || !st_connection_claim_ring(st_agent.session, st_agent.pid, &channel))
     return false;
+  // Later than any start that the outside sampler gave the process, having seen no ring in it.
+  st_start_record start = {stacktick_now(), key, parent};
   st_emit_start(&channel, &start, program_path, command_line);
   stacktick_feed *feed = st_agent.feed;
   if (!feed && !(feed = st_agent.feed = st_feed_map(&channel, 0)))
@@ -141,6 +143,7 @@ static void join_session(const char *address) {
   st_agent.injection = session->injection;
   if (would_disturb(session) || !open_feed(0) ||
       pthread_atfork(before_fork, NULL, in_forked_child)) {
+    st_session_give_notice(session, getpid());
     st_bell_ring(&session->bell);
     st_agent.stood_down = true;
     return;

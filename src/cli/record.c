@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "adapters.h"
 #include "cli/cli.h"
+#include "cli/record_attach.h"
 #include "cli/record_child.h"
 #include "cli/record_options.h"
 #include "cli/record_output.h"
@@ -33,26 +35,33 @@ static void raise_descriptor_limit(void) {
 
 static void note_obstacles(st_recorder *recorder, const st_session *session,
                            const st_child *child) {
-  if (child->privileged)
+  if (child && child->privileged && geteuid() != 0)
     st_recorder_note(recorder, "The command gains privileges when it starts, so it cannot be "
-                               "sampled. Record it as the user that it becomes.");
-  else if (session->perf == ST_PERF_REFUSED)
+                               "sampled. Record it as root.");
+  else if (child && child->has_agent && session->perf == ST_PERF_REFUSED)
     st_recorder_note(recorder, "Perf events are refused here, so the rate is that of the kernel's "
                                "tick. Allow perf_event_open (in Docker: --cap-add PERFMON) and set "
                                "kernel.perf_event_paranoid to 2 or less, on Linux 5.18 or later.");
 }
 
-static void record(st_recorder *recorder, const st_session_handle *session, st_child *child,
+static uint64_t deadline_of(const st_record_options *options) {
+  return options->duration_ns ? stacktick_now() + options->duration_ns : 0;
+}
+
+// `child` is NULL for a process that we have attached to.
+static bool record(st_recorder *recorder, const st_session_handle *session, st_child *child,
                    const st_record_options *options, const char *path) {
   stacktick_failure failure;
-  raise_descriptor_limit();
-  stacktick_error error = st_recorder_start(recorder, child->pid, &failure);
+  stacktick_error error = st_recorder_start(recorder, child ? child->pid : options->pid, &failure);
   if (!error) {
-    st_child_wait(child, options->duration_ns ? stacktick_now() + options->duration_ns : 0);
+    if (child)
+      st_child_wait(child, deadline_of(options));
+    else
+      st_attach_wait(options->pid, deadline_of(options));
     note_obstacles(recorder, session->shared, child);
     st_trust trust;
     st_cli_progress(options->quiet ? NULL : "Naming functions");
-    error = st_recorder_finish(recorder, child->cpu_ns, &trust, &failure);
+    error = st_recorder_finish(recorder, child ? child->cpu_ns : 0, &trust, &failure);
     st_cli_progress(NULL);
     if (!error && !options->quiet)
       st_cli_summary(&trust, path);
@@ -60,6 +69,26 @@ static void record(st_recorder *recorder, const st_session_handle *session, st_c
   if (error)
     st_cli_error("%s. The profile has what was written before that", failure.message);
   session->shared->bell.closed = true;
+  return !error;
+}
+
+// These two return 0, or an exit status after saying why not.
+static int start_command(st_child *child, const st_session_handle *session, char **command) {
+  int status = st_child_start(child, &session->injection, command);
+  raise_descriptor_limit();
+  if (!status && !child->has_agent)
+    st_session_give_notice(session->shared, child->pid);
+  return status;
+}
+
+static int attach(st_recorder *recorder, const st_record_options *options) {
+  stacktick_failure failure;
+  raise_descriptor_limit();
+  if (st_recorder_attach(recorder, options->pid, &failure))
+    return st_cli_error("%s", failure.message);
+  if (!options->quiet && !options->duration_ns)
+    st_cli_say("recording process %d until it ends. Press Ctrl-C to stop sooner", options->pid);
+  return 0;
 }
 
 // What the recorder holds is left to the end of the process: freeing it would only cost time.
@@ -73,22 +102,29 @@ int st_record_command(int argc, char **argv) {
   stacktick_failure failure;
   if (st_session_create(&session, agent, options.interval_ns, &failure))
     return st_cli_error("%s", failure.message);
-  st_child child;
-  st_child_prepare(&child, session.shared);
+  st_child child = {0};
+  if (options.pid)
+    options.pid = st_attach_prepare(session.shared, options.pid, command, sizeof command);
+  else
+    st_child_prepare(&child, session.shared);
   st_record_output output;
   if (!st_record_output_open(&output, options.output))
     return ST_EXIT_FAILED;
 
   static st_recorder *recorder;
-  st_recorder_options setup = {command, options.interval_ns, output.fd, output.path};
+  st_recorder_options setup = {command,     options.interval_ns, output.fd,
+                               output.path, options.wall,        st_adapters};
   int status = st_recorder_create(&session, &setup, &recorder, &failure)
                    ? st_cli_error("%s", failure.message)
-                   : st_child_start(&child, &session.injection, options.command);
+               : options.pid ? attach(recorder, &options)
+                             : start_command(&child, &session, options.command);
   if (status) {
     st_record_output_abandon(&output);
     return status;
   }
   st_record_output_publish(&output);
+  if (options.pid)
+    return record(recorder, &session, NULL, &options, output.path) ? 0 : ST_EXIT_FAILED;
   record(recorder, &session, &child, &options, output.path);
   st_child_wait(&child, 0);
   return st_child_end_alike(&child);

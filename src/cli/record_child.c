@@ -93,8 +93,12 @@ static uint64_t nanoseconds(struct timeval time) {
 // The shell learns that its job has stopped from us. A plain SIGSTOP for the command alone is not
 // job control, and whoever sent it would not know to continue us.
 static void follow_state(st_child *child) {
+  // Stops for the outside sampler's ptrace show here too, and are its to collect.
+  siginfo_t change = {0};
+  waitid(P_PID, (id_t)child->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
   struct rusage usage;
-  if (wait4(child->pid, &child->status, WNOHANG | WUNTRACED, &usage) != child->pid)
+  if (!change.si_pid || change.si_code == CLD_TRAPPED ||
+      wait4(child->pid, &child->status, WNOHANG | WUNTRACED, &usage) != child->pid)
     return;
   if (!WIFSTOPPED(child->status)) {
     child->ended = true;

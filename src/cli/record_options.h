@@ -7,7 +7,8 @@ typedef struct st_record_options {
   uint64_t interval_ns;
   uint64_t duration_ns; // 0 for as long as the program runs
   const char *output;
-  bool quiet;
+  bool quiet, wall;
+  int pid; // 0 with a command
   char **command;
 } st_record_options;
 

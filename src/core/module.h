@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#define ST_VDSO_NAME "linux-vdso.so.1"
+
 enum { ST_MAX_BUILD_ID = 32 };
 
 // Where an ELF image is loaded, and which one it is.

@@ -23,6 +23,7 @@ typedef enum st_record_type {
   ST_RECORD_CODE_ADDED,   // st_code_record, positions, st_inlined_records, their origins' text
   ST_RECORD_CODE_MOVED,   // st_move_record
   ST_RECORD_CODE_REMOVED, // uint64_t: its start
+  ST_RECORD_RUNNING,      // st_running_record
   ST_RECORD_NOTE,         // a line for the summary
   ST_RECORD_SOURCE_MAP,   // bool: whether it is the first piece, the script, a piece of the URL
   ST_RECORD_TYPE_END
@@ -57,8 +58,17 @@ enum {
   ST_SAMPLE_IN_KERNEL = 1,
   ST_SAMPLE_WAITING = 2,
   ST_SAMPLE_MANAGED_SKIPPED = 4,
-  ST_SAMPLE_ALL_FLAGS = 7
+  ST_SAMPLE_ALL_FLAGS = 7,
+  // These two are for the recorder alone.
+  ST_SAMPLE_FROM_OUTSIDE = 64, // of CPU time, which an agent may have sampled too
+  ST_SAMPLE_OFF_CPU = 128
 };
+
+// Elapsed time in which a thread was seen running, or ready to.
+typedef struct st_running_record {
+  uint64_t weight_ns;
+  int32_t thread;
+} st_running_record;
 
 // The text of an origin is its name, then its file. The code's own comes first.
 typedef struct st_code_record {

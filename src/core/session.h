@@ -13,6 +13,7 @@
 
 enum {
   ST_MAX_RINGS = 4096,
+  ST_MAX_NOTICES = 64,
   ST_RING_SIZE = 2 << 20,
   ST_SESSION_HEADER_SIZE = 64 << 10, // a multiple of every page size
 };
@@ -36,6 +37,7 @@ typedef struct st_session {
   st_bell bell;
   st_injection injection;
   uint32_t ring_count;
+  _Atomic int32_t unsampled[ST_MAX_NOTICES]; // processes for the outside sampler to look at, or 0
   // A process claims a ring by writing its pid over a 0. The recorder clears both when it is gone.
   _Atomic int32_t owners[ST_MAX_RINGS];
 } st_session;
@@ -55,4 +57,13 @@ static inline int st_session_claim(st_session *session, uint32_t ring_count, int
       return (int)index;
   }
   return -1;
+}
+
+// A notice that finds no room only leaves the process to be found later.
+static inline void st_session_give_notice(st_session *session, int32_t pid) {
+  for (size_t i = 0; i < ST_MAX_NOTICES; i++) {
+    int32_t nobody = 0;
+    if (atomic_compare_exchange_strong(&session->unsampled[i], &nobody, pid))
+      return;
+  }
 }

@@ -17,6 +17,11 @@ bool st_cpu_meter_has(const st_cpu_meter *meter, int pid) {
   return st_map_get(&meter->indexes, (uint32_t)pid) != ST_ABSENT;
 }
 
+uint64_t st_cpu_meter_of(const st_cpu_meter *meter, int pid) {
+  uint32_t index = st_map_get(&meter->indexes, (uint32_t)pid);
+  return index == ST_ABSENT ? 0 : meter->processes.items[index].cpu_ns;
+}
+
 bool st_cpu_meter_add(st_cpu_meter *meter, int pid, bool from_now) {
   if (st_cpu_meter_has(meter, pid))
     return true;

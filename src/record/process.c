@@ -117,8 +117,11 @@ static bool take_start(st_process *process, cursor *record) {
   st_recording_got(recording, (process->command = strdup(text)));
   for (size_t i = 0; i < recording->processes.count; i++) {
     st_process *other = recording->processes.items[i];
-    if (other != process && other->pid == process->pid && other->start_ns)
-      (other->start_ns < process->start_ns ? other : process)->replaced = true;
+    if (other == process || other->pid != process->pid || !other->start_ns)
+      continue;
+    st_process *earlier = other->start_ns < process->start_ns ? other : process;
+    earlier->replaced = true;
+    earlier->replaced_ns = ST_MAX(other->start_ns, process->start_ns);
   }
   if (start.fork_key)
     inherit_code(process, &start);
@@ -166,12 +169,15 @@ static bool take_record(st_process *process, st_record_type type, cursor *record
     st_mapping mapping;
     st_move_record move;
     st_sample_record sample;
+    st_running_record running;
   } fixed;
 #define TAKE(member) take(record, &fixed.member, sizeof fixed.member)
   switch (type) {
   case ST_RECORD_SAMPLE:
     return TAKE(sample) && st_samples_add(process, &fixed.sample, (const void *)record->at,
                                           record->left / sizeof(stacktick_frame));
+  case ST_RECORD_RUNNING:
+    return TAKE(running) && st_samples_add_running(process, &fixed.running);
   case ST_RECORD_START:
     return take_start(process, record);
   case ST_RECORD_FORK:

@@ -1,6 +1,7 @@
 // One program in one process, as its ring tells of it.
 #pragma once
 
+#include "record/elapsed.h"
 #include "record/recording.h"
 #include "symbolize/jit.h"
 
@@ -21,6 +22,9 @@ typedef struct st_recorded_thread {
   ST_VECTOR(stacktick_frame) frames;
   ST_VECTOR(uint32_t) stacks;
   uint64_t stacks_version;
+
+  st_elapsed elapsed;
+  stacktick_sample last_on_cpu; // in the segment, if `index` is; with no weight if there is none
 } st_recorded_thread;
 
 struct st_process {
@@ -30,6 +34,9 @@ struct st_process {
   uint64_t start_ns; // 0 until its first record
   char *program, *command;
   bool replaced; // by a later program in the same process
+  uint64_t replaced_ns;
+  uint64_t sampled_cpu_ns; // its CPU time when it was last known to be sampled
+  bool sampled;            // since then
   bool reading;
   uint32_t index; // in the segment, or STACKTICK_NO_INDEX
 

@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "core/futex.h"
+#include "outside/outside.h"
 #include "record/cpu_meter.h"
 #include "record/process.h"
 #include "record/thread.h"
@@ -17,6 +18,9 @@ struct st_recorder {
   const st_session_handle *session;
   st_recording recording;
   st_process *by_ring[ST_MAX_RINGS];
+  st_outside *outside;
+  bool attached;
+  uint64_t interval_ns;
   st_cpu_meter meter;
   uint64_t metered_ns, flushed_ns;
   stacktick_failure failure;
@@ -26,19 +30,45 @@ struct st_recorder {
   _Atomic bool stopping;
 };
 
-static void welcome_new_processes(st_recorder *recorder) {
+static void welcome_new_processes(st_recorder *recorder, bool already_running) {
   for (uint32_t index = 0; index < recorder->session->ring_count; index++) {
     int pid = atomic_load_explicit(&recorder->session->shared->owners[index], memory_order_acquire);
     if (!pid || recorder->by_ring[index])
       continue;
     st_channel channel = st_session_channel(recorder->session, index);
-    recorder->by_ring[index] = st_process_create(&recorder->recording, pid, &channel);
-    st_recording_got(&recorder->recording, st_cpu_meter_add(&recorder->meter, pid, false));
+    st_process *process = st_process_create(&recorder->recording, pid, &channel);
+    recorder->by_ring[index] = process;
+    if (process && already_running)
+      process->jit = st_jit_create(pid, 0);
+    st_recording_got(&recorder->recording,
+                     st_cpu_meter_add(&recorder->meter, pid, already_running));
   }
 }
 
+static void hear_of_unsampled(void *context, int pid) {
+  st_session_give_notice(((st_recorder *)context)->session->shared, pid);
+}
+
+static void hear_of_agent_thread(void *context, int thread, bool started) {
+  st_outside_count_agent_thread(((st_recorder *)context)->outside, thread, started);
+}
+
+// A program that is executed behind the agent's back gives no notice. It only falls silent.
+static void look_for_silence(st_recorder *recorder, st_process *process) {
+  enum { MISSED_SAMPLES = 30 };
+  uint64_t cpu_ns = st_cpu_meter_of(&recorder->meter, process->pid);
+  bool silent = !process->sampled && process->sampled_cpu_ns &&
+                cpu_ns > process->sampled_cpu_ns +
+                             MISSED_SAMPLES * ST_MAX(recorder->interval_ns, ST_MILLISECOND);
+  if (silent)
+    hear_of_unsampled(recorder, process->pid);
+  if (silent || process->sampled || !process->sampled_cpu_ns)
+    process->sampled_cpu_ns = cpu_ns;
+  process->sampled = false;
+}
+
 static void read_rings(st_recorder *recorder, bool look_for_ends) {
-  welcome_new_processes(recorder);
+  welcome_new_processes(recorder, false);
   if (look_for_ends)
     st_cpu_meter_update(&recorder->meter);
   for (uint32_t index = 0; index < recorder->session->ring_count; index++) {
@@ -46,14 +76,20 @@ static void read_rings(st_recorder *recorder, bool look_for_ends) {
     if (!process)
       continue;
     bool gone = process->replaced || !st_cpu_meter_has(&recorder->meter, process->pid);
+    gone = gone && st_outside_give_up_ring(recorder->outside, index, process->replaced);
     st_process_read(process, gone);
     recorder->session->shared->bell.heartbeat_ns = stacktick_now();
     if (gone) {
       st_process_destroy(process);
       recorder->by_ring[index] = NULL;
       st_session_free_ring(recorder->session, index);
+      st_outside_ring_freed(recorder->outside, index);
+    } else if (look_for_ends) {
+      look_for_silence(recorder, process);
     }
   }
+  recorder->recording.segment.totals.lost[STACKTICK_LOST_KERNEL] +=
+      st_outside_take_lost(recorder->outside);
   recorder->recording.segment.totals.cpu_ns = recorder->meter.total_ns;
 }
 
@@ -63,6 +99,7 @@ static bool pass(st_recorder *recorder) {
   bool on_schedule = now - recorder->metered_ns >= PASS_INTERVAL_NS / 2;
   recorder->session->shared->bell.heartbeat_ns = now;
   read_rings(recorder, on_schedule);
+  st_outside_rings_read(recorder->outside, now);
   if (!on_schedule)
     return true;
   recorder->metered_ns = now;
@@ -90,17 +127,34 @@ stacktick_error st_recorder_create(const st_session_handle *session,
                                    const st_recorder_options *options, st_recorder **recorder,
                                    stacktick_failure *failure) {
   st_recorder *created = *recorder = calloc(1, sizeof *created);
-  if (!created || !st_recording_init(&created->recording))
+  if (!created || !st_recording_init(&created->recording) ||
+      !(created->outside =
+            st_outside_create(session, options->adapters, options->interval_ns, options->wall)))
     return st_fail_no_memory(failure);
+  created->recording.on_unsampled = hear_of_unsampled;
+  created->recording.on_agent_thread = hear_of_agent_thread;
+  created->recording.context = created;
+  created->recording.wall_interval_ns = options->wall ? options->interval_ns : 0;
+  created->interval_ns = options->interval_ns;
   created->session = session;
   created->recording.agent = session->injection.agent;
   created->flushed_ns = created->metered_ns = stacktick_now();
-  st_segment_header header = {.command = options->command, .interval_ns = options->interval_ns};
+  st_segment_header header = {
+      .command = options->command, .interval_ns = options->interval_ns, .wall = options->wall};
   return st_recording_begin_segment(&created->recording, options->fd, options->path, header,
                                     failure);
 }
 
+stacktick_error st_recorder_attach(st_recorder *recorder, int pid, stacktick_failure *failure) {
+  stacktick_error error = st_outside_attach(recorder->outside, pid, failure);
+  recorder->attached = true;
+  welcome_new_processes(recorder, true);
+  return error;
+}
+
 stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_failure *failure) {
+  if (!recorder->attached)
+    st_outside_watch_command(recorder->outside, pid);
   recorder->has_thread = st_cpu_meter_add(&recorder->meter, pid, false) &&
                          st_start_thread(&recorder->thread, "stacktick-rings", run, recorder);
   return recorder->has_thread ? STACKTICK_OK
@@ -118,6 +172,7 @@ static void stop_thread(st_recorder *recorder) {
   st_bell_ring(&recorder->session->shared->bell);
   pthread_join(recorder->thread, NULL);
   recorder->has_thread = false;
+  st_outside_stop(recorder->outside);
 }
 
 // A process that has ended but has not been waited for still has a CPU clock, but no program.
@@ -168,6 +223,7 @@ void st_recorder_destroy(st_recorder *recorder) {
     return;
   stop_thread(recorder);
   st_recording_deinit(&recorder->recording);
+  st_outside_destroy(recorder->outside);
   st_cpu_meter_deinit(&recorder->meter);
   free(recorder);
 }

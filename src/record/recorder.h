@@ -1,6 +1,8 @@
 // The thread that empties a session's rings into a profile file.
 #pragma once
 
+#include <stacktick/adapter.h>
+
 #include "format/trust.h"
 #include "record/session.h"
 
@@ -11,12 +13,17 @@ typedef struct st_recorder_options {
   uint64_t interval_ns;
   int fd; // stays the caller's
   const char *path;
+  bool wall;
+  const stacktick_adapter *const *adapters; // for walks from outside; ends with NULL
 } st_recorder_options;
 
 // Starts the profile's clock, but no thread, so that the caller can still fork.
 stacktick_error st_recorder_create(const st_session_handle *session,
                                    const st_recorder_options *options, st_recorder **recorder,
                                    stacktick_failure *failure);
+
+// Starts sampling a process that is already running, ahead of st_recorder_start().
+stacktick_error st_recorder_attach(st_recorder *recorder, int pid, stacktick_failure *failure);
 
 // `pid` is the root of what is recorded. If the file cannot be written, the thread lets the agents
 // go, and st_recorder_finish() reports it.

@@ -37,10 +37,13 @@ typedef struct st_recording {
   ST_VECTOR(st_process *) processes;
   ST_VECTOR(st_fork_copy) fork_copies; // for children that have yet to show up
   bool out_of_memory;
-  const char *agent; // the path by which processes load the agent, or NULL
+  const char *agent;         // the path by which processes load the agent, or NULL
+  uint64_t wall_interval_ns; // 0 unless elapsed time is recorded
 
   // Optional. Hears of a process that runs, or is about to, with no agent sampling it.
   void (*on_unsampled)(void *context, int pid);
+  // Optional. Hears when an agent starts and stops sampling a thread.
+  void (*on_agent_thread)(void *context, int thread, bool started);
   void *context;
 } st_recording;
 

@@ -32,7 +32,27 @@ static st_recorded_thread *thread_for(st_process *process, int id) {
   return thread;
 }
 
-static void free_thread(st_recorded_thread *thread) {
+static void set_has_agent(const st_process *process, st_recorded_thread *thread, bool has_agent) {
+  const st_recording *recording = process->recording;
+  if (thread->has_agent != has_agent && recording->on_agent_thread)
+    recording->on_agent_thread(recording->context, thread->id, has_agent);
+  thread->has_agent = has_agent;
+}
+
+// Running time that no later sample will stand for goes where the thread last ran.
+static void place_remaining_time(const st_process *process, st_recorded_thread *thread) {
+  const st_recording *recording = process->recording;
+  stacktick_sample *last = &thread->last_on_cpu;
+  if (thread->index == STACKTICK_NO_INDEX || !last->weight_ns ||
+      thread->elapsed.unplaced_ns <= st_elapsed_slack(recording->wall_interval_ns))
+    return;
+  last->weight_ns = (uint64_t)thread->elapsed.unplaced_ns;
+  st_writer_sample(recording->segment.writer, last);
+}
+
+static void free_thread(const st_process *process, st_recorded_thread *thread) {
+  set_has_agent(process, thread, false);
+  place_remaining_time(process, thread);
   free(thread->name);
   ST_FREE(&thread->frames);
   ST_FREE(&thread->stacks);
@@ -41,23 +61,18 @@ static void free_thread(st_recorded_thread *thread) {
 void st_samples_start_thread(st_process *process, int id) {
   st_recorded_thread *thread = thread_for(process, id);
   if (thread)
-    thread->has_agent = true;
+    set_has_agent(process, thread, true);
 }
 
 void st_samples_end_thread(st_process *process, int id) {
   st_recorded_thread *thread = find_thread(process, id);
   if (!thread)
     return;
-  free_thread(thread);
+  free_thread(process, thread);
   *thread = process->threads.items[--process->threads.count];
   st_recording_got(process->recording, st_map_set(&process->thread_indexes, (uint32_t)thread->id,
                                                   (uint32_t)(thread - process->threads.items)));
   st_map_remove(&process->thread_indexes, (uint32_t)id);
-}
-
-bool st_samples_agent_has_thread(const st_process *process, int id) {
-  const st_recorded_thread *thread = find_thread(process, id);
-  return thread && thread->has_agent;
 }
 
 static void write_thread(st_process *process, st_recorded_thread *thread) {
@@ -68,8 +83,10 @@ static void write_thread(st_process *process, st_recorded_thread *thread) {
                                    process->command ? process->command : ""};
     st_writer_process(segment->writer, process->index, &described, process->start_ns);
   }
-  if (thread->index == STACKTICK_NO_INDEX)
+  if (thread->index == STACKTICK_NO_INDEX) {
     thread->index = segment->thread_count++;
+    thread->last_on_cpu.weight_ns = 0;
+  }
   stacktick_profile_thread described = {process->index, thread->id,
                                         thread->name ? thread->name : "", thread->id < 0};
   st_writer_thread(segment->writer, thread->index, &described);
@@ -127,6 +144,15 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
       sample->shared_frames + count > ST_MAX_FRAMES || sample->weight_ns > HEAVIEST_SAMPLE_NS ||
       sample->state >= STACKTICK_STATE_COUNT || sample->end >= STACKTICK_END_COUNT)
     return false;
+  process->sampled = true;
+  if (sample->flags & ST_SAMPLE_FROM_OUTSIDE &&
+      (thread->has_agent || (process->replaced && sample->time_ns > process->replaced_ns)))
+    return true;
+  uint64_t wall_interval_ns = process->recording->wall_interval_ns, weight_ns = sample->weight_ns;
+  if (wall_interval_ns &&
+      !(weight_ns = st_elapsed_weigh(&thread->elapsed, sample, wall_interval_ns)) &&
+      !sample->chained)
+    return true;
   st_sites_note_lost_events(process, sample->lost_events);
 
   uint32_t stack = STACKTICK_NO_INDEX;
@@ -146,23 +172,35 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
   st_segment *segment = &process->recording->segment;
   segment->sample_count++;
   uint64_t time_ns = ST_MIN(sample->time_ns, stacktick_now());
-  st_writer_sample(segment->writer,
-                   &(stacktick_sample){.time_ns = time_ns - ST_MIN(time_ns, segment->start_ns),
-                                       .weight_ns = sample->weight_ns,
-                                       .stack = stack,
-                                       .thread = thread->index,
-                                       .vm = sample->vm,
-                                       .lock_holder = sample->lock_holder,
-                                       .system_call = sample->system_call,
-                                       .state = sample->state,
-                                       .end = sample->end,
-                                       .flags = sample->flags & ST_SAMPLE_ALL_FLAGS});
+  stacktick_sample written = {.time_ns = time_ns - ST_MIN(time_ns, segment->start_ns),
+                              .weight_ns = weight_ns,
+                              .stack = stack,
+                              .thread = thread->index,
+                              .vm = sample->vm,
+                              .lock_holder = sample->lock_holder,
+                              .system_call = sample->system_call,
+                              .state = sample->state,
+                              .end = sample->end,
+                              .flags = sample->flags & ST_SAMPLE_ALL_FLAGS};
+  st_writer_sample(segment->writer, &written);
+  if (wall_interval_ns && !(sample->flags & ST_SAMPLE_OFF_CPU))
+    thread->last_on_cpu = written;
+  return true;
+}
+
+bool st_samples_add_running(st_process *process, const st_running_record *running) {
+  st_recorded_thread *thread = thread_for(process, running->thread);
+  if (!thread || running->weight_ns > HEAVIEST_SAMPLE_NS)
+    return false;
+  int64_t *unplaced_ns = &thread->elapsed.unplaced_ns;
+  if (!process->replaced)
+    *unplaced_ns = ST_MIN(*unplaced_ns + (int64_t)running->weight_ns, (int64_t)HEAVIEST_SAMPLE_NS);
   return true;
 }
 
 void st_samples_deinit(st_process *process) {
   for (size_t i = 0; i < process->threads.count; i++)
-    free_thread(&process->threads.items[i]);
+    free_thread(process, &process->threads.items[i]);
   ST_FREE(&process->threads);
   st_map_deinit(&process->thread_indexes);
 }

@@ -3,8 +3,6 @@
 #include "symbolize/debug_files.h"
 #include "symbolize/symbolize.h"
 
-#define ST_VDSO_NAME "linux-vdso.so.1"
-
 // The opening thread fills it in. Afterwards, only the naming thread changes `debug` and `tables`.
 struct st_binary {
   st_files *files;

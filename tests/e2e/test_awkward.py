@@ -1,8 +1,6 @@
 """Each program in tests/programs/awkward behaves the same under `record`, and is profiled whole."""
 from harness import PROGRAMS, Case
 
-OUTSIDE = {"seccomp_kill", "seccomp_no_perf", "static_link"}
-
 
 class Awkward(Case):
     def check(self, source):
@@ -10,8 +8,6 @@ class Awkward(Case):
         bare = self.run_command(program, status=None)
         recorded = self.record(program, status=bare.returncode)
         self.assertEqual((recorded.stdout, recorded.stderr), (bare.stdout, bare.stderr))
-        if source.stem in OUTSIDE:
-            return
         stacks = self.stacks()
         marked = stacks.seconds("marker_work")
         self.assertGreater(marked, 0.03)

@@ -1,0 +1,31 @@
+#include "outside/machine.h"
+
+#include <asm/perf_regs.h>
+#include <string.h>
+
+// x0 to x30, sp and pc.
+const uint64_t st_sampled_registers = (2ULL << PERF_REG_ARM64_PC) - 1;
+
+void st_context_from_sample(ucontext_t *context, const uint64_t *values) {
+  memcpy(context->uc_mcontext.regs, values, sizeof context->uc_mcontext.regs);
+  context->uc_mcontext.sp = values[PERF_REG_ARM64_SP];
+  context->uc_mcontext.pc = values[PERF_REG_ARM64_PC];
+}
+
+// A call's result overwrites its first argument, and the kernel shows a tracer no copy of that.
+const bool st_stops_are_harmless = false;
+
+void st_context_from_stop(ucontext_t *context, const struct user_regs_struct *registers) {
+  memcpy(context->uc_mcontext.regs, registers->regs, sizeof registers->regs);
+  context->uc_mcontext.sp = registers->sp;
+  context->uc_mcontext.pc = registers->pc;
+}
+
+long st_stopped_call(const struct user_regs_struct *registers, long *result) {
+  *result = (long)registers->regs[0];
+  return -1;
+}
+
+void st_set_call_result(struct user_regs_struct *registers, long result) {
+  registers->regs[0] = (unsigned long)result;
+}

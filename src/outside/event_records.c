@@ -1,0 +1,164 @@
+// What the kernel reports through perf events, laid out as perf_event_open(2) says.
+#include <stdio.h>
+#include <string.h>
+
+#include "outside/events.h"
+#include "outside/machine.h"
+#include "outside/regions.h"
+#include "outside/roster.h"
+#include "outside/sample.h"
+
+typedef struct task_record {
+  uint32_t pid, parent_pid, thread, parent_thread;
+  uint64_t time_ns;
+} task_record;
+
+typedef struct name_record {
+  uint32_t pid, thread;
+  char name[];
+} name_record;
+
+typedef struct mapping_record {
+  uint32_t pid, thread;
+  uint64_t start, length, offset;
+  uint32_t major, minor;
+  uint64_t inode, inode_generation;
+  uint32_t protection, flags;
+  char path[];
+} mapping_record;
+
+static st_watched_thread *thread_with_events(st_outside *outside, uint32_t pid, uint32_t id,
+                                             uint32_t parent) {
+  st_watched_thread *thread = st_roster_add(outside, (int)pid, (int)id, (int)parent);
+  if (thread) {
+    thread->sampled_by = ST_BY_EVENTS;
+    thread->target->has_events = true;
+  }
+  return thread;
+}
+
+// A thread that starts while we attach can both inherit events and be given its own.
+static bool is_first_event(st_watched_thread *thread, size_t buffer, uint32_t event_id) {
+  const st_events *events = thread->target->outside->events;
+  if (!thread->event_ids && !(thread->event_ids = calloc(events->buffers.count, sizeof event_id)))
+    return false;
+  if (!thread->event_ids[buffer])
+    thread->event_ids[buffer] = event_id;
+  return thread->event_ids[buffer] == event_id;
+}
+
+static size_t take_kernel_frames(stacktick_frame *frames, const uint64_t *chain, uint64_t length) {
+  size_t count = 0;
+  // All but the first are return addresses, and kernel frames are named as they are.
+  for (uint64_t i = 0; i < length; i++)
+    if (chain[i] < (uint64_t)PERF_CONTEXT_MAX) {
+      frames[count] = chain[i] - (count > 0);
+      count++;
+    }
+  return count;
+}
+
+static void take_sample(st_outside *outside, size_t buffer, const void *body, bool in_kernel) {
+  const st_event_origin *origin = body;
+  st_watched_thread *thread = thread_with_events(outside, origin->pid, origin->thread, 0);
+  if (!thread || !is_first_event(thread, buffer, (uint32_t)origin->event_id))
+    return;
+  if (!st_sample_prepare(thread, origin->time_ns)) {
+    outside->lost++;
+    return;
+  }
+  const uint64_t *at = (const void *)(origin + 1);
+  uint64_t period_ns = *at++, chain_length = *at++;
+  stacktick_sample_info info = {take_kernel_frames(outside->frames, at, chain_length)};
+  at += chain_length;
+  uint64_t abi = *at++;
+  if (abi == PERF_SAMPLE_REGS_ABI_64) {
+    ucontext_t context = {0};
+    stacktick_registers registers;
+    st_context_from_sample(&context, at);
+    stacktick_registers_from_ucontext(&registers, &context);
+    at += __builtin_popcountll(st_sampled_registers);
+    uint64_t room = *at++, size = room ? at[room / sizeof *at] : 0;
+    st_stack_copy copy = {at, size, size == room || in_kernel};
+    if (!st_sample_walk(thread, &registers, &copy, info.frame_count, &info))
+      return;
+  } else if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+    info.end = STACKTICK_END_NO_RULE;
+  }
+  st_sample_write(thread, &info, origin->time_ns, period_ns, in_kernel);
+}
+
+static void take_fork(st_outside *outside, const task_record *task) {
+  const st_watched_thread *parent = st_roster_thread(outside, (int)task->parent_thread);
+  st_watched_thread *child = thread_with_events(outside, task->pid, task->thread, task->parent_pid);
+  if (!child || !parent)
+    return;
+  memcpy(child->name, parent->name, sizeof child->name);
+  if (child->target != parent->target && child->target->ring < 0) {
+    st_regions_copy(child->target, parent->target);
+    child->target->agentless = parent->target->agentless;
+    child->target->start_ns = task->time_ns;
+  }
+}
+
+static void take_name(st_outside *outside, const name_record *record, bool executed,
+                      uint64_t time_ns) {
+  st_watched_thread *thread = executed ? thread_with_events(outside, record->pid, record->thread, 0)
+                                       : st_roster_thread(outside, (int)record->thread);
+  if (!thread)
+    return;
+  snprintf(thread->name, sizeof thread->name, "%s", record->name);
+  thread->named_ns = !!thread->named_ns;
+  if (executed) {
+    st_target_restart(thread->target, time_ns);
+    thread->target->regions_followed = true;
+  }
+}
+
+static void take_mapping(st_outside *outside, const mapping_record *record) {
+  st_target *target = st_roster_target(outside, (int)record->pid);
+  if (!target)
+    return;
+  bool is_program = target->regions_followed && !target->program && !target->next_maps_ns;
+  st_regions_add(target, (st_code_region){record->start, record->start + record->length,
+                                          record->offset, record->inode, record->path});
+  if (is_program && record->inode)
+    target->program = st_pool_string(&outside->files.paths, record->path);
+}
+
+static void take_loss(st_outside *outside, uint64_t count) {
+  outside->lost += count;
+  for (size_t i = 0; i < outside->targets.count; i++)
+    outside->targets.items[i]->regions_followed = false;
+}
+
+void st_event_record_take(st_outside *outside, size_t buffer,
+                          const struct perf_event_header *record) {
+  const void *body = record + 1;
+  const st_event_origin *origin = (const st_event_origin *)((char *)record + record->size) - 1;
+  st_watched_thread *thread;
+  switch (record->type) {
+  case PERF_RECORD_SAMPLE:
+    take_sample(outside, buffer, body,
+                (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL);
+    break;
+  case PERF_RECORD_FORK:
+    take_fork(outside, body);
+    break;
+  case PERF_RECORD_EXIT:
+    if ((thread = st_roster_thread(outside, (int)((const task_record *)body)->thread)))
+      st_roster_remove(thread, true);
+    break;
+  case PERF_RECORD_COMM:
+    take_name(outside, body, record->misc & PERF_RECORD_MISC_COMM_EXEC, origin->time_ns);
+    break;
+  case PERF_RECORD_MMAP2:
+    take_mapping(outside, body);
+    break;
+  case PERF_RECORD_LOST:
+    take_loss(outside, ((const uint64_t *)body)[1]);
+    break;
+  default:
+    break;
+  }
+}

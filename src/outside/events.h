@@ -1,0 +1,52 @@
+// Perf events on other processes' threads. Threads and children inherit them, which the kernel
+// allows only with an event for each CPU. All those on one CPU share its buffer.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "outside/state.h"
+
+typedef struct st_event_buffer {
+  int descriptor, cpu;
+  struct perf_event_mmap_page *page;
+  uint64_t head, tail; // during a drain
+} st_event_buffer;
+
+typedef struct st_open_event {
+  int descriptor, thread;
+} st_open_event;
+
+typedef struct st_events {
+  ST_VECTOR(st_event_buffer) buffers;
+  size_t buffer_size;
+  uint32_t stack_size;
+  uint64_t buffered_ns; // how much of its CPU's time a buffer holds
+  bool sees_kernel;
+  ST_VECTOR(st_open_event) open;
+  _Alignas(8) char joined[1 << 16]; // a record that wraps around its buffer's end
+} st_events;
+
+// Returns 0 or an error number.
+int st_events_open(st_outside *outside, int thread);
+
+// Closes the events that were opened on `thread`, and with them those that others inherited.
+// Returns whether it had any.
+bool st_events_close(st_events *events, int thread);
+
+// Closes those that have no thread left.
+void st_events_close_spent(st_events *events);
+
+// Hands over the records so far, in the order of their times.
+void st_events_drain(st_outside *outside);
+
+void st_events_destroy(st_events *events);
+
+// Every record but a sample ends with this, and a sample starts with it.
+typedef struct st_event_origin {
+  uint32_t pid, thread;
+  uint64_t time_ns, event_id;
+} st_event_origin;
+
+// In event_records.c.
+void st_event_record_take(st_outside *outside, size_t buffer,
+                          const struct perf_event_header *record);

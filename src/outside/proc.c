@@ -1,0 +1,164 @@
+#include "outside/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/macros.h"
+
+static ssize_t read_text(int descriptor, char *text, size_t size) {
+  ssize_t length = descriptor < 0 ? -1 : pread(descriptor, text, size - 1, 0);
+  text[ST_MAX(length, 0)] = '\0';
+  return length;
+}
+
+static ssize_t read_and_close(int descriptor, char *text, size_t size) {
+  ssize_t length = read_text(descriptor, text, size);
+  if (descriptor >= 0)
+    close(descriptor);
+  return length;
+}
+
+static int open_file(int id, const char *file) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/task/%d/%s", id, id, file);
+  return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+ssize_t st_proc_read(int id, const char *file, char *text, size_t size) {
+  return read_and_close(open_file(id, file), text, size);
+}
+
+ssize_t st_proc_reread(int *descriptor, int id, const char *file, char *text, size_t size) {
+  if (*descriptor < 0) {
+    int opened = open_file(id, file);
+    struct rlimit limit;
+    // The recorder needs descriptors of its own.
+    if (opened < 0 || getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)opened > limit.rlim_cur / 4)
+      return read_and_close(opened, text, size);
+    *descriptor = opened;
+  }
+  return read_text(*descriptor, text, size);
+}
+
+void st_proc_command_line(int id, char *text, size_t size) {
+  ssize_t length = st_proc_read(id, "cmdline", text, size);
+  while (length > 0 && !text[length - 1])
+    length--;
+  for (ssize_t i = 0; i < length; i++)
+    text[i] = text[i] ? text[i] : ' ';
+}
+
+long st_proc_setting(const char *name, long otherwise) {
+  char text[64];
+  snprintf(text, sizeof text, "/proc/sys/kernel/%s", name);
+  ssize_t length = read_and_close(open(text, O_RDONLY | O_CLOEXEC), text, sizeof text);
+  return length > 0 ? strtol(text, NULL, 10) : otherwise;
+}
+
+static char *field(char *text, const char *name) {
+  char *found = strstr(text, name);
+  return found ? found + strlen(name) : text + strlen(text);
+}
+
+static int last_on_line(char *at, int otherwise) {
+  while (*at == '\t')
+    otherwise = (int)strtol(at, &at, 10);
+  return otherwise;
+}
+
+bool st_proc_status(int id, st_task_status *status) {
+  char text[8192];
+  if (st_proc_read(id, "status", text, sizeof text) <= 0)
+    return false;
+  char state = *field(text, "\nState:\t");
+  *status = (st_task_status){.process = last_on_line(field(text, "\nTgid:"), id),
+                             .parent = last_on_line(field(text, "\nPPid:"), 0),
+                             .tracer = last_on_line(field(text, "\nTracerPid:"), 0),
+                             .inner_id = last_on_line(field(text, "\nNSpid:"), id),
+                             .ended = state == 'Z' || state == 'X',
+                             .capabilities = strtoull(field(text, "\nCapEff:"), NULL, 16),
+                             .no_new_privileges = last_on_line(field(text, "\nNoNewPrivs:"), 0)};
+  char *users = field(text, "\nUid:"), *groups = field(text, "\nGid:");
+  for (size_t i = 0; i < ST_COUNT(status->users); i++) {
+    status->users[i] = (uid_t)strtoul(users, &users, 10);
+    status->groups[i] = (gid_t)strtoul(groups, &groups, 10);
+  }
+  return true;
+}
+
+bool st_proc_times(int id, st_task_times *times) {
+  enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
+  char text[512];
+  st_proc_read(id, "stat", text, sizeof text);
+  const char *after_name = strrchr(text, ')');
+  uint64_t flags, user, system, tick_ns = ST_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+  if (!after_name ||
+      sscanf(after_name,
+             ") %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %*s %" SCNu64 "%" SCNu64, &flags,
+             &user, &system) != 3)
+    return false;
+  *times =
+      (st_task_times){user * tick_ns, system * tick_ns, flags & PF_FORKNOEXEC, flags & PF_KTHREAD};
+  return true;
+}
+
+bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule) {
+  char text[96], *at = text;
+  if (st_proc_reread(descriptor, id, "schedstat", text, sizeof text) <= 0)
+    return false;
+  schedule->cpu_ns = strtoull(at, &at, 10);
+  schedule->turns = strtoull(field(at + !!*at, " "), NULL, 10);
+  return true;
+}
+
+bool st_proc_activity(int *descriptor, int id, st_activity *activity) {
+  char text[256], *at = text;
+  if (st_proc_reread(descriptor, id, "syscall", text, sizeof text) <= 0)
+    return false;
+  *activity = (st_activity){.running = text[0] == 'r', .system_call = strtol(at, &at, 10)};
+  for (size_t i = 0; activity->system_call >= 0 && i < ST_COUNT(activity->arguments); i++)
+    activity->arguments[i] = strtoull(at, &at, 16);
+  activity->sp = strtoull(at, &at, 16);
+  activity->pc = strtoull(at, &at, 16);
+  errno = ESRCH;
+  return activity->running || activity->sp;
+}
+
+void st_proc_each_id(int process, void (*visit)(void *context, int id), void *context) {
+  char path[32] = "/proc";
+  if (process)
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+  DIR *folder = opendir(path);
+  if (!folder)
+    return;
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    int id = (int)strtol(entry->d_name, NULL, 10);
+    if (id > 0)
+      visit(context, id);
+  }
+  closedir(folder);
+}
+
+int st_proc_last_id(int *descriptor) {
+  char text[128];
+  if (*descriptor < 0)
+    *descriptor = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+  read_text(*descriptor, text, sizeof text);
+  const char *last = strrchr(text, ' ');
+  return last ? (int)strtol(last, NULL, 10) : 0;
+}
+
+uint64_t st_proc_program_identity(int id) {
+  char vector[1024];
+  ssize_t size = st_proc_read(id, "auxv", vector, sizeof vector);
+  return size > 0 ? XXH3_64bits(vector, (size_t)size) | 1 : 0;
+}

@@ -1,0 +1,65 @@
+// What /proc says of other processes. An id may be any thread's.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { ST_THREAD_NAME_SIZE = 16 };
+
+// Reads the start of /proc/ID/task/ID/FILE, and adds a NUL. Returns its length, or -1.
+ssize_t st_proc_read(int id, const char *file, char *text, size_t size);
+
+// The same, for a file that is read often. `*descriptor` starts as -1 and is the caller's to close.
+ssize_t st_proc_reread(int *descriptor, int id, const char *file, char *text, size_t size);
+
+// Its arguments, joined by spaces.
+void st_proc_command_line(int id, char *text, size_t size);
+
+// The number in a file under /proc/sys/kernel, or `otherwise`.
+long st_proc_setting(const char *name, long otherwise);
+
+typedef struct st_task_status {
+  int process, parent, tracer;
+  int inner_id; // in its own PID namespace
+  bool ended;
+  uid_t users[3]; // real, effective and saved
+  gid_t groups[3];
+  uint64_t capabilities; // effective
+  bool no_new_privileges;
+} st_task_status;
+
+bool st_proc_status(int id, st_task_status *status);
+
+typedef struct st_task_times {
+  uint64_t user_ns, system_ns;
+  bool only_forked, of_kernel;
+} st_task_times;
+
+bool st_proc_times(int id, st_task_times *times);
+
+// A thread that is on a CPU has its time brought up to date only at the kernel's ticks.
+typedef struct st_schedule {
+  uint64_t cpu_ns, turns;
+} st_schedule;
+
+bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule);
+
+typedef struct st_activity {
+  bool running;     // or ready to; nothing else is known then
+  long system_call; // -1 if it waits outside any
+  uint64_t arguments[6], sp, pc;
+} st_activity;
+
+// Fails, with errno set, for a thread that has ended or that we may not trace.
+bool st_proc_activity(int *descriptor, int id, st_activity *activity);
+
+// Visits the threads of `process`, or with 0 every process.
+void st_proc_each_id(int process, void (*visit)(void *context, int id), void *context);
+
+// The id that the kernel gave out last, or 0.
+int st_proc_last_id(int *descriptor);
+
+// Changes when the process executes another program; 0 if it cannot be read.
+uint64_t st_proc_program_identity(int id);

@@ -1,0 +1,132 @@
+// What the outside sampler's files share. All of it belongs to its thread, unless atomic.
+#pragma once
+
+#include <stacktick/adapter.h>
+
+#include "capture/known_code.h"
+#include "core/records.h"
+#include "outside/code_file.h"
+#include "outside/outside.h"
+#include "outside/proc.h"
+
+enum { ST_MOST_IDS = 4 << 20 }; // the kernel's PID_MAX_LIMIT
+
+// How far the agent has come in a process, by what it has mapped.
+typedef enum st_agent_sign {
+  ST_AGENT_ABSENT,
+  ST_AGENT_LOADED,
+  ST_AGENT_WITHOUT_RING,
+  ST_AGENT_WITH_RING
+} st_agent_sign;
+
+typedef struct st_runtimes {
+  size_t count;
+  const stacktick_adapter *adapters[ST_MAX_WALKERS];
+  stacktick_walker walkers[ST_MAX_WALKERS];
+  st_known_code *known;
+  uint64_t next_try_ns, wait_ns;
+} st_runtimes;
+
+// A process.
+typedef struct st_target {
+  stacktick_target view; // for adapters
+  st_space space;
+  st_outside *outside;
+  int parent;
+  int through; // the thread by which its files and memory are reached
+  size_t thread_count;
+  bool agentless;          // no agent will sample it, or anything that it starts
+  uint64_t notice_ends_ns; // an agent has said that it is leaving
+  bool refusal_noted, has_events;
+
+  // The rest is of the program that it runs now.
+  uint64_t start_ns, identity;
+  int ring; // or -1
+  st_channel channel;
+  st_agent_sign agent;
+  int agent_ring;
+  ST_VECTOR(st_code_region) regions; // in rising order
+  bool regions_followed;             // perf events report each change
+  uint64_t next_maps_ns;
+  const char *program; // the first file that was mapped
+  st_runtimes runtimes;
+} st_target;
+
+// Who samples a thread's CPU time.
+typedef enum st_sampled_by {
+  ST_BY_UNDECIDED,
+  ST_BY_AGENT,
+  ST_BY_EVENTS,
+  ST_BY_STOPS,
+  ST_BY_NOBODY
+} st_sampled_by;
+
+// The stack of a thread that waits, which holds until it runs again.
+typedef struct st_wait {
+  bool valid;
+  st_activity activity;
+  stacktick_sample_info info;
+  ST_VECTOR(stacktick_frame) frames;
+} st_wait;
+
+typedef struct st_watched_thread {
+  int id;
+  int inner_id; // 0 until looked up
+  st_target *target;
+  st_sampled_by sampled_by;
+  uint64_t busy_ns; // since when it is known to have run without an agent
+  bool looked_twice;
+  bool gone; // at the last sweep
+  char name[ST_THREAD_NAME_SIZE];
+  uint64_t named_ns; // 0 until its name is in the ring
+  uintptr_t thread_pointer;
+  uint32_t *event_ids; // for each CPU, the one event whose samples count
+
+  int schedule_file, activity_file;
+  st_schedule schedule;
+  uint64_t polled_ns, moved_ns;
+  uint64_t counted_cpu_ns, first_system_ns, counted_system_ns, unchecked_ns;
+  bool seized, safe_to_stop;
+  st_wait wait;
+} st_watched_thread;
+
+typedef enum st_ring_hold {
+  ST_RING_UNHELD,
+  ST_RING_HELD,
+  ST_RING_HELD_STALE, // another program has replaced the ring's
+  ST_RING_FREEING
+} st_ring_hold;
+
+struct st_outside {
+  const st_session_handle *session;
+  const stacktick_adapter *const *adapters;
+  uint64_t interval_ns, created_ns, random;
+  bool wall, attached;
+  int root;
+
+  pthread_t thread;
+  bool has_thread;
+  _Atomic bool stopping;
+  _Atomic uint32_t wakes;
+  _Atomic uint64_t rings_read_ns, lost;
+
+  ST_VECTOR(st_target *) targets;
+  ST_VECTOR(st_watched_thread *) threads;
+  st_map target_indexes, thread_indexes;
+
+  int last_id_file;
+  int recent_ids[2]; // ids after the first, up to the second, get another look
+  bool has_notices, has_stops, system_time_noted;
+
+  struct st_events *events;
+  struct st_memory *memory;
+  size_t seized_count;
+  timer_t stop_timer;
+  bool has_stop_timer;
+
+  st_code_files files;
+  _Atomic uint8_t holds[ST_MAX_RINGS]; // st_ring_hold
+  stacktick_frame frames[ST_MAX_FRAMES];
+  // The agents that sample each id: two, while the ring of a program that was replaced is read.
+  _Atomic uint8_t agent_threads[ST_MOST_IDS];
+};

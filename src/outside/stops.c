@@ -1,0 +1,171 @@
+#include "outside/stops.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/futex.h"
+#include "outside/machine.h"
+#include "outside/roster.h"
+#include "outside/sample.h"
+
+// The kernel's own results for a call that it restarts. With the middle one, it gives EINTR instead
+// if a handler runs.
+enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
+#define WAKE_SIGNAL SIGURG
+#define LAST_STOPS_NS (200 * ST_MILLISECOND)
+// Most children execute their program, or ask to be traced, well within this much CPU time.
+#define SETTLED_CHILD_NS (20 * ST_MILLISECOND)
+
+int st_stops_probe_reading(int thread) {
+  char text[8];
+  return st_proc_read(thread, "syscall", text, sizeof text) < 0 ? errno : 0;
+}
+
+int st_stops_probe(int thread) {
+  st_task_status status;
+  if (!st_proc_status(thread, &status))
+    return ESRCH;
+  if (!st_stops_are_harmless || status.tracer)
+    return EPERM;
+  // Unless a filter steps in, this fails because the thread is not ours yet.
+  if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) && errno != ESRCH)
+    return errno;
+  return st_stops_probe_reading(thread);
+}
+
+// A program that is traced as it starts gains no privileges, and cannot be traced by its parent.
+static bool is_safe_to_stop(st_watched_thread *thread) {
+  st_task_times times;
+  if (!thread->safe_to_stop)
+    thread->safe_to_stop = thread->id != thread->target->view.pid ||
+                           thread->schedule.cpu_ns >= SETTLED_CHILD_NS ||
+                           (st_proc_times(thread->id, &times) && !times.only_forked);
+  return thread->safe_to_stop;
+}
+
+int st_stops_request(st_watched_thread *thread) {
+  if (thread->seized || !is_safe_to_stop(thread))
+    return 0;
+  if (ptrace(PTRACE_SEIZE, thread->id, 0, PTRACE_O_TRACEEXIT))
+    return errno;
+  ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
+  thread->seized = true;
+  thread->target->outside->seized_count++;
+  return 0;
+}
+
+static bool transfer_registers(int request, int thread, struct user_regs_struct *registers) {
+  return ptrace(request, thread, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
+}
+
+// A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the thread was
+// waiting, or about to.
+static bool mend_call(int thread, struct user_regs_struct *registers) {
+  long result, call = st_stopped_call(registers, &result);
+  // By then close() has given up its descriptor, which may be another's already.
+  if (call < 0 || call == SYS_close)
+    return false;
+  if (result != -EINTR)
+    return result <= -FIRST_RESTART && result >= -LAST_RESTART;
+  st_set_call_result(registers, -RESTART_UNLESS_HANDLED);
+  transfer_registers(PTRACE_SETREGSET, thread, registers);
+  return true;
+}
+
+static void take_sample(st_watched_thread *thread, const struct user_regs_struct *stopped) {
+  uint64_t now = stacktick_now();
+  if (!st_proc_schedule(&thread->schedule_file, thread->id, &thread->schedule) ||
+      thread->schedule.cpu_ns <= thread->counted_cpu_ns || !st_sample_prepare(thread, now))
+    return;
+  ucontext_t context = {0};
+  stacktick_registers registers;
+  st_context_from_stop(&context, stopped);
+  stacktick_registers_from_ucontext(&registers, &context);
+  stacktick_sample_info info;
+  long result;
+  if (st_sample_walk(thread, &registers, NULL, 0, &info))
+    st_sample_write(thread, &info, now, thread->schedule.cpu_ns - thread->counted_cpu_ns,
+                    st_stopped_call(stopped, &result) >= 0);
+  thread->counted_cpu_ns = thread->schedule.cpu_ns;
+}
+
+// Any stop will do for a sample. One for a signal on its way passes that on.
+static bool release(st_watched_thread *thread, const siginfo_t *stop) {
+  int id = stop->si_pid, event = stop->si_status >> 8, signal = stop->si_status & 0x7f;
+  struct user_regs_struct registers;
+  bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  if (!job_control && transfer_registers(PTRACE_GETREGSET, id, &registers) &&
+      !mend_call(id, &registers) && thread)
+    take_sample(thread, &registers);
+  return ptrace(PTRACE_DETACH, id, 0, (long)(event ? 0 : signal)) == 0;
+}
+
+// Its parent hears of its end only after we have. The command's is for the main thread to collect.
+static void collect(const st_outside *outside, int id) {
+  siginfo_t end;
+  if (id != outside->root || outside->attached)
+    waitid(P_PID, (id_t)id, &end, WEXITED | __WALL | __WNOTHREAD | WNOHANG);
+}
+
+static void wake(int signal) { (void)signal; }
+
+// Only a signal ends a wait for a tracee. It repeats, in case it comes just before the wait.
+static void set_alarm(st_outside *outside, uint64_t deadline_ns) {
+  if (!outside->has_stop_timer) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, WAKE_SIGNAL);
+    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = wake}, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    struct sigevent notice = {
+        .sigev_signo = WAKE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = gettid()};
+    outside->has_stop_timer = timer_create(CLOCK_MONOTONIC, &notice, &outside->stop_timer) == 0;
+  }
+  if (outside->has_stop_timer)
+    timer_settime(outside->stop_timer, TIMER_ABSTIME,
+                  &(struct itimerspec){st_timespec(ST_MILLISECOND), st_timespec(deadline_ns)},
+                  NULL);
+}
+
+static void forget_seizure(st_watched_thread *thread) {
+  if (!thread)
+    return;
+  thread->target->outside->seized_count -= thread->seized;
+  thread->seized = false;
+}
+
+void st_stops_serve(st_outside *outside, uint64_t deadline_ns) {
+  if (!outside->seized_count)
+    return;
+  set_alarm(outside, deadline_ns);
+  // A stop that is left uncollected keeps its signal, should we be killed before passing it on.
+  const int options = WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD;
+  for (bool late = false; outside->seized_count;) {
+    siginfo_t change = {0};
+    if (waitid(P_ALL, 0, &change, options | (late || !outside->has_stop_timer ? WNOHANG : 0)) &&
+        errno == ECHILD)
+      for (size_t i = 0; i < outside->threads.count; i++)
+        forget_seizure(outside->threads.items[i]);
+    st_watched_thread *thread = st_roster_thread(outside, change.si_pid);
+    bool released = change.si_code == CLD_TRAPPED && release(thread, &change);
+    if (change.si_pid && change.si_code != CLD_TRAPPED)
+      collect(outside, change.si_pid);
+    if (released || change.si_code != CLD_TRAPPED)
+      forget_seizure(thread);
+    if (late && !released)
+      break;
+    late = stacktick_now() >= deadline_ns;
+  }
+  set_alarm(outside, 0);
+}
+
+void st_stops_finish(st_outside *outside) {
+  st_stops_serve(outside, stacktick_now() + LAST_STOPS_NS);
+  if (outside->has_stop_timer)
+    timer_delete(outside->stop_timer);
+}

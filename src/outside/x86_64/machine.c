@@ -1,0 +1,35 @@
+#include "outside/machine.h"
+
+#include <asm/perf_regs.h>
+
+#include "core/macros.h"
+
+// From ax to the flags, then r8 to r15.
+const uint64_t st_sampled_registers = ((2ULL << PERF_REG_X86_FLAGS) - 1) | 0xffULL
+                                                                               << PERF_REG_X86_R8;
+
+void st_context_from_sample(ucontext_t *context, const uint64_t *values) {
+  static const uint8_t places[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
+                                   REG_RBP, REG_RSP, REG_RIP, REG_EFL, REG_R8,  REG_R9,
+                                   REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  for (size_t i = 0; i < ST_COUNT(places); i++)
+    context->uc_mcontext.gregs[places[i]] = (greg_t)values[i];
+}
+
+const bool st_stops_are_harmless = true;
+
+void st_context_from_stop(ucontext_t *context, const struct user_regs_struct *registers) {
+  const struct user_regs_struct *r = registers;
+  st_context_from_sample(context, (uint64_t[]){r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
+                                               r->rbp, r->rsp, r->rip, r->eflags, r->r8, r->r9,
+                                               r->r10, r->r11, r->r12, r->r13, r->r14, r->r15});
+}
+
+long st_stopped_call(const struct user_regs_struct *registers, long *result) {
+  *result = (long)registers->rax;
+  return (long)registers->orig_rax;
+}
+
+void st_set_call_result(struct user_regs_struct *registers, long result) {
+  registers->rax = (unsigned long)result;
+}
