@@ -11,7 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/select.h>
 #include <unistd.h>
 
@@ -42,6 +44,7 @@ int __ppoll_chk(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout,
   X(execveat)                                                                                      \
   X(execvpe)                                                                                       \
   X(fexecve)                                                                                       \
+  X(mlockall)                                                                                      \
   X(popen)                                                                                         \
   X(posix_spawn)                                                                                   \
   X(posix_spawnp)                                                                                  \
@@ -49,6 +52,7 @@ int __ppoll_chk(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout,
   X(prctl)                                                                                         \
   X(pselect)                                                                                       \
   X(pthread_create)                                                                                \
+  X(ptrace)                                                                                        \
   X(pthread_sigmask)                                                                               \
   X(sigaction)                                                                                     \
   X(sigaltstack)                                                                                   \

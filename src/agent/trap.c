@@ -17,6 +17,7 @@
 
 static bool ours;
 static struct sigaction program_action;
+static int libc_flags; // what libc adds to every action, and a program sees when it reads one back
 static ST_THREAD_LOCAL bool unlike_twin;
 // The thread really has SIGTRAP blocked, and no clock, since one of the program's own is pending.
 static ST_THREAD_LOCAL bool parked;
@@ -86,6 +87,7 @@ void st_trap_begin_thread(void) {
 void st_trap_take_over(void) {
   st_handler_pin(on_program_trap);
   install_handler(&program_action);
+  libc_flags = (int)st_kernel_action_of(SIGTRAP).flags & ~st_handler_action().sa_flags;
   ours = true;
   st_trap_begin_thread();
 }
@@ -94,6 +96,8 @@ int st_trap_action(const struct sigaction *action, struct sigaction *old) {
   struct sigaction before;
   if (in_own_process()) {
     struct sigaction wanted = action ? *action : (struct sigaction){0};
+    wanted.sa_flags |= libc_flags;
+    *st_signal_set_of(&wanted.sa_mask) &= ~(ST_SIGNAL_BIT(SIGKILL) | ST_SIGNAL_BIT(SIGSTOP));
     st_lock();
     before = program_action;
     if (action)

@@ -10,6 +10,7 @@
 #include "agent/trap.h"
 #include "inject/environment.h"
 #include "inject/program.h"
+#include "sampler/kernel.h"
 
 typedef enum launcher { EXECVE, EXECVPE, EXECVEAT, FEXECVE, SPAWN, SPAWNP } launcher;
 
@@ -58,8 +59,9 @@ static st_program_kind inspect(const launch *call) {
   }
   st_program_kind kind =
       st_program_inspect(&st_agent.injection, path, call->how == EXECVPE || call->how == SPAWNP);
-  bool unreachable = kind == ST_PROGRAM_TAKES_AGENT && !st_injection_possible(&st_agent.injection);
-  return unreachable ? ST_PROGRAM_SELF_CONTAINED : kind;
+  bool stays_out = kind == ST_PROGRAM_TAKES_AGENT &&
+                   (!st_injection_possible(&st_agent.injection) || st_kernel_status().traced);
+  return stays_out ? ST_PROGRAM_SELF_CONTAINED : kind;
 }
 
 static int run(launch *call, char *const *environment) {

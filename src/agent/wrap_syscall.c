@@ -1,4 +1,4 @@
-// The two calls through which a program can reach past the other wrappers, or forbid ours.
+// The calls through which a program can reach past the other wrappers, or make ours harmful.
 #include <linux/seccomp.h>
 #include <stdarg.h>
 
@@ -37,6 +37,18 @@ ST_WRAPPER int prctl(int option, ...) {
   return real()->prctl(option, a[1], a[2], a[3], a[4]);
 }
 
+// The tracer would see each tick as a stop.
+ST_WRAPPER long ptrace(enum __ptrace_request request, ...) {
+  long a[3];
+  va_list list;
+  va_start(list, request);
+  take_arguments(list, a, 3);
+  va_end(list);
+  if (request == PTRACE_TRACEME)
+    st_agent_stand_down();
+  return real()->ptrace(request, (pid_t)a[0], a[1], a[2]);
+}
+
 // A program that uses the call to probe memory passes a `how` that is none.
 static bool is_mask_change(int how) {
   return how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK;
@@ -58,7 +70,7 @@ ST_WRAPPER long syscall(long sysno, ...) {
     return sigaltstack((void *)a[0], (void *)a[1]);
   if (sysno == SYS_execve && st_trap_is_ours())
     return execve((void *)a[0], (void *)a[1], (void *)a[2]);
-  if (installs_filter(sysno, a))
+  if (installs_filter(sysno, a) || (sysno == SYS_ptrace && a[0] == PTRACE_TRACEME))
     st_agent_stand_down();
   if (sysno != SYS_close && sysno != SYS_close_range && sysno != SYS_dup3)
     return real()->syscall(sysno, a[0], a[1], a[2], a[3], a[4], a[5]);

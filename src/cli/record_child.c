@@ -117,13 +117,19 @@ static void pass_on(st_child *child, int signal) {
     kill(child->pid, signal);
 }
 
+// Some servers say in this way that they are ready, and would die of hearing it back.
+static bool is_word_to_parent(const st_child *child, const siginfo_t *info) {
+  return (info->si_signo == SIGUSR1 || info->si_signo == SIGUSR2) && info->si_pid == child->pid;
+}
+
 void st_child_wait(st_child *child, uint64_t deadline_ns) {
   for (uint64_t now; !child->ended && (now = stacktick_now(), !deadline_ns || now < deadline_ns);) {
     struct timespec left = st_timespec(deadline_ns - now);
-    int signal = sigtimedwait(&child->watched, NULL, deadline_ns ? &left : NULL);
+    siginfo_t info;
+    int signal = sigtimedwait(&child->watched, &info, deadline_ns ? &left : NULL);
     if (signal == SIGCHLD)
       follow_state(child);
-    else if (signal > 0)
+    else if (signal > 0 && !is_word_to_parent(child, &info))
       pass_on(child, signal);
   }
 }

@@ -21,7 +21,7 @@ static void *show(void *when) {
   for (int number = 1; number < 32; number++) {
     struct sigaction action;
     sigaction(number, NULL, &action);
-    printf(" %d%d%d", sigismember(&mask, number),
+    printf(" %x,%d%d%d", action.sa_flags, sigismember(&mask, number),
            action.sa_handler == SIG_DFL ? 0 : 1 + (action.sa_handler != SIG_IGN),
            sigismember(&action.sa_mask, SIGTRAP));
   }

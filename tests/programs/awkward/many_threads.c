@@ -5,7 +5,10 @@
 
 #include "work.h"
 
-enum { THREADS = 500 };
+#ifndef THREADS
+#define THREADS 500
+#endif
+
 static pthread_barrier_t barrier;
 
 static void *thread_main(void *arg) {
