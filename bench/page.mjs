@@ -30,7 +30,6 @@ await withPage(process.argv[2], async (page) => {
   });
   const tracks = await page.locator("#track-area").boundingBox();
   const actions = {
-    "point at the table": () => page.hover("#function-head"),
     zoom: () => page.click("#flame", { position: { x: 30, y: 200 } }),
     "choose a function": () => page.click("#function-rows tr:nth-child(3)"),
     sort: () => page.click("#function-head th:nth-child(2) button"),

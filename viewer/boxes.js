@@ -88,6 +88,16 @@ export class Boxes {
     return (box.children = children.sort((a, b) => b.width - a.width));
   }
 
+  /** Where most of the time first divides. A runtime's start-up can put that far down. */
+  endOfTrunk() {
+    for (let box = this.root; ;) {
+      const [widest] = this.childrenOf(box);
+      if (!widest || widest.width < 0.7 * box.width || widest.width < 0.4 * this.root.width)
+        return box;
+      box = widest;
+    }
+  }
+
   /**
    * The box that has the path of one from another selection, or as much of that path as is left.
    * @param {Box} other

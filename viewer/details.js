@@ -139,5 +139,6 @@ function scrollToHottest(body) {
     .filter((cell) => cell.cellIndex === 1 && shareOf(cell))
     .sort((a, b) => shareOf(b) - shareOf(a));
   const scroller = byId("source", HTMLElement);
-  scroller.scrollTop = (hottest?.offsetTop ?? 0) - 0.7 * scroller.clientHeight;
+  const top = hottest?.offsetTop ?? 0;
+  scroller.scrollTop = top + 20 < scroller.clientHeight ? 0 : top - scroller.clientHeight / 2;
 }

@@ -1,5 +1,5 @@
 import { Box } from "./boxes.js";
-import { themeColor } from "./colors.js";
+import { colorOf, themeColor } from "./colors.js";
 import { blankCanvas, byId, element } from "./dom.js";
 import { boxColor, boxFacts, boxName } from "./flame_style.js";
 
@@ -18,6 +18,8 @@ export class FlameGraph {
   tooltip = byId("tooltip", HTMLElement);
   /** @type {Placed[][]} */
   rows = [];
+  /** @type {{ depth: number, x: number, width: number, count: number }[]} Boxes too narrow to draw, which left blank would pass for self time. */
+  crowds = [];
   /** @type {boolean[] | undefined} By function. */
   matches;
   zoomed = new Box(-1);
@@ -42,6 +44,11 @@ export class FlameGraph {
     const keepsZoom = boxes.inverted === this.boxes.inverted;
     this.boxes = boxes;
     this.zoom(keepsZoom ? boxes.counterpart(this.zoomed) : boxes.root);
+    if (this.zoomed.parent || boxes.inverted) return;
+    const fork = boxes.endOfTrunk();
+    if (fork.depth * ROW_HEIGHT < 0.7 * this.scroller.clientHeight) return;
+    this.moveCursor(fork);
+    this.scroller.scrollTop = (fork.depth - 2) * ROW_HEIGHT;
   }
 
   /** @param {Box} box */
@@ -113,6 +120,7 @@ export class FlameGraph {
     const width = this.scroller.clientWidth;
     const scale = width / this.zoomed.width;
     this.rows = [];
+    this.crowds = [];
     for (let /** @type {Box | undefined} */ box = this.zoomed; box; box = box.parent) {
       this.rows.push([{ box, x: 0, width }]);
     }
@@ -120,11 +128,17 @@ export class FlameGraph {
     while (this.rows.length < rowCount) {
       const row = [];
       for (let { box, x } of this.rows[this.rows.length - 1]) {
+        const crowd = { depth: box.depth + 1, x, width: 0, count: 0 };
         for (const child of this.boxes.childrenOf(box)) {
-          if (child.width * scale < NARROWEST_BOX) break;
-          row.push({ box: child, x, width: child.width * scale });
-          x += child.width * scale;
+          if (child.width * scale >= NARROWEST_BOX) {
+            row.push({ box: child, x, width: child.width * scale });
+            crowd.x = x += child.width * scale;
+          } else {
+            crowd.width += child.width * scale;
+            crowd.count++;
+          }
         }
+        if (crowd.width >= NARROWEST_BOX) this.crowds.push(crowd);
       }
       if (!row.length) break;
       this.rows.push(row);
@@ -136,19 +150,27 @@ export class FlameGraph {
     const first = Math.floor(scrollTop / ROW_HEIGHT);
     const last = first + Math.ceil(clientHeight / ROW_HEIGHT);
     this.layOut(Math.max(last, this.cursor.depth) + ROWS_AHEAD);
-    byId("flame-rows", HTMLElement).style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    byId("flame-rows", HTMLElement).style.height = `${(this.rows.length + 1) * ROW_HEIGHT}px`;
     this.canvas.style.height = `${clientHeight}px`;
 
     const context = blankCanvas(this.canvas);
     const ink = themeColor("--text");
+    const neutral = themeColor("--rule");
     context.font = `12px ${themeColor("--font")}`;
     context.textBaseline = "middle";
     context.strokeStyle = ink;
+    for (const { depth, x, width, count } of this.crowds) {
+      const y = depth * ROW_HEIGHT - scrollTop;
+      context.fillStyle = neutral;
+      context.fillRect(x, y, width, ROW_HEIGHT - 1);
+      context.fillStyle = ink;
+      if (width > 100) context.fillText(`${count} narrower`, x + 4, y + 10);
+    }
     for (const { box, x, width } of this.rows.slice(first, last + 1).flat()) {
       const y = box.depth * ROW_HEIGHT - scrollTop;
       const faded = this.matches ? !this.matches[box.func] : box.depth < this.zoomed.depth;
-      context.globalAlpha = faded ? (this.matches ? 0.25 : 0.55) : 1;
-      context.fillStyle = boxColor(this.boxes, box);
+      context.globalAlpha = faded ? 0.5 : 1;
+      context.fillStyle = this.matches && !faded ? colorOf("match") : boxColor(this.boxes, box);
       context.fillRect(x, y, Math.max(width - 1, 0.6), ROW_HEIGHT - 1);
       context.globalAlpha = faded ? 0.6 : 1;
       context.fillStyle = ink;
@@ -169,7 +191,7 @@ export class FlameGraph {
 function fitted(context, name, room) {
   /** @param {string} text */
   const fits = (text) => text.length < room / 2 && context.measureText(text).width <= room;
-  const qualifier = /^[\w$]+(::|\.)(?=[A-Za-z_$~<{])(?![^ ]*\+0x)/;
+  const qualifier = /^([\w$]+|\(anonymous namespace\))(::|\.)(?=[A-Za-z_$~<{(])(?![^ ]*\+0x)/;
   let text = name;
   while (!fits(text) && qualifier.test(text)) text = text.replace(qualifier, "");
   if (fits(text)) return text;
