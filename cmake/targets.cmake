@@ -16,7 +16,7 @@ stacktick_part(st_signal_safe core unwind capture)
 target_compile_options(st_signal_safe PRIVATE -fno-plt)
 stacktick_part(st_sampler sampler inject)
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
-               view profiler)
+               view profiler continuous)
 target_link_libraries(st_profile PUBLIC st_dependencies)
 include(${CMAKE_CURRENT_LIST_DIR}/generated.cmake)
 add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)

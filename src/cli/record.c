@@ -9,7 +9,6 @@
 #include "cli/record_attach.h"
 #include "cli/record_child.h"
 #include "cli/record_options.h"
-#include "cli/record_output.h"
 #include "record/recorder.h"
 
 // The agent is found from the command's own place, so that an installed tree can be moved.
@@ -107,25 +106,27 @@ int st_record_command(int argc, char **argv) {
     options.pid = st_attach_prepare(session.shared, options.pid, command, sizeof command);
   else
     st_child_prepare(&child, session.shared);
-  st_record_output output;
-  if (!st_record_output_open(&output, options.output))
+  if (options.keeping.last_ns)
+    sigdelset(&child.watched, SIGUSR2);
+  static st_keeping keeping;
+  if (!st_keeping_open(&keeping, &options.keeping, options.output, command, options.quiet))
     return ST_EXIT_FAILED;
 
   static st_recorder *recorder;
-  st_recorder_options setup = {command,     options.interval_ns, output.fd,
-                               output.path, options.wall,        st_adapters};
+  st_recorder_options setup = {command, options.interval_ns, keeping.store, options.wall,
+                               st_adapters};
   int status = st_recorder_create(&session, &setup, &recorder, &failure)
                    ? st_cli_error("%s", failure.message)
                : options.pid ? attach(recorder, &options)
                              : start_command(&child, &session, options.command);
   if (status) {
-    st_record_output_abandon(&output);
+    st_keeping_abandon(&keeping);
     return status;
   }
-  st_record_output_publish(&output);
+  st_keeping_start(&keeping);
   if (options.pid)
-    return record(recorder, &session, NULL, &options, output.path) ? 0 : ST_EXIT_FAILED;
-  record(recorder, &session, &child, &options, output.path);
+    return record(recorder, &session, NULL, &options, keeping.path) ? 0 : ST_EXIT_FAILED;
+  record(recorder, &session, &child, &options, keeping.path);
   st_child_wait(&child, 0);
   return st_child_end_alike(&child);
 }

@@ -21,8 +21,7 @@ static const char help[] =
     "  -o, --output FILE        default " ST_DEFAULT_PROFILE
     "; an earlier one is kept as FILE.old\n"
     "  -d, --duration SECONDS   end the recording, but not the command, after this long\n"
-    "  -q, --quiet              leave out the summary\n"
-    "\n"
+    "  -q, --quiet              leave out the summary\n" ST_KEEPING_HELP "\n"
     "Examples:\n"
     "  stacktick record -- ./server --port 8080\n"
     "  stacktick record -F 100 -o build.profile -- make -j8\n"
@@ -30,10 +29,15 @@ static const char help[] =
 
 st_record_options st_record_parse_options(int argc, char **argv) {
   static const struct option known[] = {
-      {"rate", required_argument, NULL, 'F'},     {"output", required_argument, NULL, 'o'},
-      {"duration", required_argument, NULL, 'd'}, {"quiet", no_argument, NULL, 'q'},
-      {"pid", required_argument, NULL, 'p'},      {"wall", no_argument, NULL, 'w'},
-      {"help", no_argument, NULL, 'h'},           {0},
+      {"rate", required_argument, NULL, 'F'},
+      {"output", required_argument, NULL, 'o'},
+      {"duration", required_argument, NULL, 'd'},
+      {"quiet", no_argument, NULL, 'q'},
+      {"pid", required_argument, NULL, 'p'},
+      {"wall", no_argument, NULL, 'w'},
+      {"help", no_argument, NULL, 'h'},
+      ST_KEEPING_OPTIONS,
+      {0},
   };
   st_record_options options = {.interval_ns = ST_SECOND / DEFAULT_HZ, .output = ST_DEFAULT_PROFILE};
   for (int option; (option = st_cli_next_option(argc, argv, "+:F:o:d:p:qh", known)) != -1;) {
@@ -59,6 +63,8 @@ st_record_options st_record_parse_options(int argc, char **argv) {
       options.quiet = true;
       break;
     default:
+      if (st_keeping_take_option(&options.keeping, option, optarg))
+        break;
       fputs(help, stdout);
       exit(st_cli_finish_output());
     }
@@ -70,5 +76,6 @@ st_record_options st_record_parse_options(int argc, char **argv) {
     exit(st_cli_usage_error("-p takes no command. To record for a set time, use -d"));
   if (!*options.output || strcmp(options.output, "-") == 0)
     exit(st_cli_usage_error("-o needs a file's name: standard output is the command's own"));
+  st_keeping_check_options(&options.keeping);
   return options;
 }

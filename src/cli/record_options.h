@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/record_keeping.h"
+
 typedef struct st_record_options {
   uint64_t interval_ns;
   uint64_t duration_ns; // 0 for as long as the program runs
@@ -10,6 +12,7 @@ typedef struct st_record_options {
   bool quiet, wall;
   int pid; // 0 with a command
   char **command;
+  st_keeping_options keeping;
 } st_record_options;
 
 // Exits after --help or a usage error.

@@ -15,7 +15,7 @@ static bool refuse(const char *path) {
   return false;
 }
 
-static bool is_special(const char *path) {
+bool st_record_output_is_special(const char *path) {
   struct stat file;
   bool names_descriptor = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
   return (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) ||
@@ -24,7 +24,7 @@ static bool is_special(const char *path) {
 
 bool st_record_output_open(st_record_output *output, const char *path) {
   *output = (st_record_output){.path = path};
-  if (is_special(path))
+  if (st_record_output_is_special(path))
     return (output->fd = open(path, O_WRONLY | O_CLOEXEC)) >= 0 || refuse(path);
   if (access(path, W_OK) && errno != ENOENT)
     return refuse(path);

@@ -10,6 +10,9 @@ typedef struct st_record_output {
   char temporary[PATH_MAX]; // "" for a device or a pipe, which is written as it is
 } st_record_output;
 
+// Whether it is a device, a pipe, a folder or the name of a descriptor.
+bool st_record_output_is_special(const char *path);
+
 // These return false after saying why.
 bool st_record_output_open(st_record_output *output, const char *path);
 

@@ -1,6 +1,9 @@
 #include "record/cpu_meter.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "core/macros.h"
 
@@ -11,6 +14,25 @@ static bool read_cpu(int pid, uint64_t *cpu_ns) {
     return false;
   *cpu_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
   return true;
+}
+
+// /proc counts in ticks, and rounds user and system time down separately.
+static uint64_t tick_ns(void) { return ST_SECOND / (uint64_t)sysconf(_SC_CLK_TCK); }
+
+static uint64_t read_reaped_cpu(int pid) {
+  enum { CHILDREN_USER_FIELD = 16 };
+  char text[1024];
+  snprintf(text, sizeof text, "/proc/%d/stat", pid);
+  FILE *file = fopen(text, "re");
+  if (!file)
+    return 0;
+  text[fread(text, 1, sizeof text - 1, file)] = '\0';
+  fclose(file);
+  char *at = strrchr(text, ')');
+  for (int field = 2; at && field < CHILDREN_USER_FIELD; field++)
+    at = strchr(at + 1, ' ');
+  uint64_t user = at ? strtoull(at, &at, 10) : 0;
+  return at ? (user + strtoull(at, NULL, 10)) * tick_ns() : 0;
 }
 
 bool st_cpu_meter_has(const st_cpu_meter *meter, int pid) {
@@ -26,8 +48,10 @@ bool st_cpu_meter_add(st_cpu_meter *meter, int pid, bool from_now) {
   if (st_cpu_meter_has(meter, pid))
     return true;
   st_metered_process process = {pid, 0};
-  if (from_now)
+  if (from_now) {
     read_cpu(pid, &process.cpu_ns);
+    meter->family_ns += process.cpu_ns + read_reaped_cpu(pid);
+  }
   return ST_RESERVE(&meter->processes, 1) &&
          st_map_set(&meter->indexes, (uint32_t)pid, (uint32_t)meter->processes.count) &&
          ST_PUSH(&meter->processes, process);
@@ -47,6 +71,25 @@ void st_cpu_meter_update(st_cpu_meter *meter) {
     if (i < meter->processes.count)
       st_map_set(&meter->indexes, (uint32_t)process->pid, (uint32_t)i);
   }
+}
+
+// Parents are read first, so a child that is waited for meanwhile is late, never counted twice.
+void st_cpu_meter_settle(st_cpu_meter *meter) {
+  for (size_t i = 0; i < meter->processes.count; i++)
+    meter->processes.items[i].reaped_ns = read_reaped_cpu(meter->processes.items[i].pid);
+  st_cpu_meter_update(meter);
+  uint64_t family_ns = 0;
+  for (size_t i = 0; i < meter->processes.count; i++)
+    family_ns += meter->processes.items[i].cpu_ns + meter->processes.items[i].reaped_ns;
+  int64_t missed_ns =
+      (int64_t)(family_ns - meter->family_ns) - (int64_t)(meter->total_ns - meter->settled_ns);
+  // Time that has not turned up in a parent by the next settling never will: nobody here waited.
+  int64_t rounding_ns = (int64_t)(2 * tick_ns());
+  int64_t balance_ns = missed_ns - meter->awaited_ns;
+  meter->awaited_ns = ST_MAX(ST_MIN(-balance_ns, ST_MAX(-missed_ns, 0) + rounding_ns), 0);
+  meter->total_ns += (uint64_t)ST_MAX(balance_ns, 0);
+  meter->settled_ns = meter->total_ns;
+  meter->family_ns = family_ns;
 }
 
 void st_cpu_meter_deinit(st_cpu_meter *meter) {

@@ -27,6 +27,14 @@ struct st_namer {
   batch working; // the thread's while it has jobs
   st_writer *writer;
   bool busy, quitting;
+
+  struct {
+    batch rest;
+    st_writer *writer;
+    void (*then)(void *context);
+    void *context;
+  } closing; // the thread's while `is_closing`
+  _Atomic bool is_closing;
 };
 
 typedef struct naming {
@@ -69,18 +77,29 @@ static void name_batch(batch *work, st_writer *writer) {
   work->jobs.count = 0;
 }
 
+static void close_segment(st_namer *namer) {
+  name_batch(&namer->closing.rest, namer->closing.writer);
+  namer->closing.then(namer->closing.context);
+  namer->is_closing = false;
+}
+
 static void *run(void *context) {
   st_namer *namer = context;
   pthread_mutex_lock(&namer->mutex);
   while (!namer->quitting) {
-    if (!namer->busy) {
+    bool busy = namer->busy;
+    if (!busy && !namer->is_closing) {
       pthread_cond_wait(&namer->changed, &namer->mutex);
       continue;
     }
     pthread_mutex_unlock(&namer->mutex);
-    name_batch(&namer->working, namer->writer);
+    if (busy)
+      name_batch(&namer->working, namer->writer);
+    else
+      close_segment(namer);
     pthread_mutex_lock(&namer->mutex);
-    namer->busy = false;
+    if (busy)
+      namer->busy = false;
     pthread_cond_broadcast(&namer->changed);
   }
   pthread_mutex_unlock(&namer->mutex);
@@ -111,6 +130,7 @@ void st_namer_destroy(st_namer *namer) {
   }
   free_batch(&namer->gathering);
   free_batch(&namer->working);
+  free_batch(&namer->closing.rest);
   free(namer);
 }
 
@@ -120,26 +140,57 @@ bool st_namer_add(st_namer *namer, st_binary *binary, uint64_t address, uint32_t
          ST_PUSH(&work->jobs, (job){binary, address, site});
 }
 
-void st_namer_kick(st_namer *namer, st_writer *writer) {
-  if (!namer->gathering.jobs.count)
-    return;
+static bool start_thread(st_namer *namer) {
   if (!namer->has_thread)
     namer->has_thread = st_start_thread(&namer->thread, "stacktick-names", run, namer);
+  return namer->has_thread;
+}
+
+static void hand_over(st_namer *namer, batch *emptied) {
+  batch gathered = namer->gathering;
+  namer->gathering = *emptied;
+  *emptied = gathered;
+  pthread_cond_broadcast(&namer->changed);
+}
+
+void st_namer_kick(st_namer *namer, st_writer *writer) {
+  if (!namer->gathering.jobs.count || !start_thread(namer))
+    return;
   pthread_mutex_lock(&namer->mutex);
-  if (namer->has_thread && !namer->busy) {
-    batch emptied = namer->working;
-    namer->working = namer->gathering;
-    namer->gathering = emptied;
+  if (!namer->busy && !namer->is_closing) {
+    hand_over(namer, &namer->working);
     namer->writer = writer;
     namer->busy = true;
-    pthread_cond_broadcast(&namer->changed);
   }
   pthread_mutex_unlock(&namer->mutex);
 }
 
+void st_namer_close(st_namer *namer, st_writer *writer, void (*then)(void *context),
+                    void *context) {
+  bool has_thread = start_thread(namer);
+  pthread_mutex_lock(&namer->mutex);
+  hand_over(namer, &namer->closing.rest);
+  namer->closing.writer = writer;
+  namer->closing.then = then;
+  namer->closing.context = context;
+  namer->is_closing = true;
+  pthread_mutex_unlock(&namer->mutex);
+  if (!has_thread)
+    close_segment(namer);
+}
+
+bool st_namer_is_closing(const st_namer *namer) { return namer->is_closing; }
+
+bool st_namer_is_idle(st_namer *namer) {
+  pthread_mutex_lock(&namer->mutex);
+  bool idle = !namer->busy && !namer->is_closing;
+  pthread_mutex_unlock(&namer->mutex);
+  return idle;
+}
+
 void st_namer_finish(st_namer *namer, st_writer *writer) {
   pthread_mutex_lock(&namer->mutex);
-  while (namer->busy)
+  while (namer->busy || namer->is_closing)
     pthread_cond_wait(&namer->changed, &namer->mutex);
   pthread_mutex_unlock(&namer->mutex);
   name_batch(&namer->gathering, writer);

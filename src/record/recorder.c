@@ -8,6 +8,7 @@
 #include "outside/outside.h"
 #include "record/cpu_meter.h"
 #include "record/process.h"
+#include "record/segmenter.h"
 #include "record/thread.h"
 
 #define PASS_INTERVAL_NS (40 * ST_MILLISECOND)
@@ -17,6 +18,7 @@
 struct st_recorder {
   const st_session_handle *session;
   st_recording recording;
+  st_segmenter segmenter;
   st_process *by_ring[ST_MAX_RINGS];
   st_outside *outside;
   bool attached;
@@ -90,31 +92,36 @@ static void read_rings(st_recorder *recorder, bool look_for_ends) {
   }
   recorder->recording.segment.totals.lost[STACKTICK_LOST_KERNEL] +=
       st_outside_take_lost(recorder->outside);
-  recorder->recording.segment.totals.cpu_ns = recorder->meter.total_ns;
+  st_segmenter_set_cpu(&recorder->segmenter, recorder->meter.total_ns);
 }
 
 // Agents ring when they need an answer, which can be often, so the rest keeps its own pace.
 static bool pass(st_recorder *recorder) {
   uint64_t now = stacktick_now();
   bool on_schedule = now - recorder->metered_ns >= PASS_INTERVAL_NS / 2;
+  bool cutting = on_schedule && st_segmenter_is_due(&recorder->segmenter, now);
+  if (cutting)
+    st_cpu_meter_settle(&recorder->meter);
   recorder->session->shared->bell.heartbeat_ns = now;
   read_rings(recorder, on_schedule);
   st_outside_rings_read(recorder->outside, now);
   if (!on_schedule)
     return true;
   recorder->metered_ns = now;
+  if (cutting)
+    return st_segmenter_cut(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
   st_namer_kick(recorder->recording.namer, recorder->recording.segment.writer);
   if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
     return true;
   recorder->flushed_ns = now;
-  return st_recording_flush(&recorder->recording, false, &recorder->failure) == STACKTICK_OK;
+  return st_segmenter_flush(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
 }
 
 static void *run(void *context) {
   st_recorder *recorder = context;
   st_bell *bell = &recorder->session->shared->bell;
   // The header goes out at once, so that the file opens whenever the recorder dies.
-  bool writable = !st_recording_flush(&recorder->recording, false, &recorder->failure);
+  bool writable = !st_segmenter_flush(&recorder->segmenter, &recorder->failure);
   for (uint32_t rings = bell->rings; writable && !recorder->stopping; rings = bell->rings) {
     writable = pass(recorder);
     st_futex_wait(&bell->rings, rings, PASS_INTERVAL_NS);
@@ -141,8 +148,8 @@ stacktick_error st_recorder_create(const st_session_handle *session,
   created->flushed_ns = created->metered_ns = stacktick_now();
   st_segment_header header = {
       .command = options->command, .interval_ns = options->interval_ns, .wall = options->wall};
-  return st_recording_begin_segment(&created->recording, options->fd, options->path, header,
-                                    failure);
+  return st_segmenter_begin(&created->segmenter, &created->recording, options->store, header,
+                            failure);
 }
 
 stacktick_error st_recorder_attach(st_recorder *recorder, int pid, stacktick_failure *failure) {
@@ -162,7 +169,7 @@ stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_fail
 }
 
 void st_recorder_note(st_recorder *recorder, const char *line) {
-  st_writer_note(recorder->recording.segment.writer, line);
+  st_segmenter_note(&recorder->segmenter, line);
 }
 
 static void stop_thread(st_recorder *recorder) {
@@ -206,6 +213,8 @@ static void note_survivors(st_recorder *recorder) {
 stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns, st_trust *trust,
                                    stacktick_failure *failure) {
   stop_thread(recorder);
+  if (!reaped_cpu_ns)
+    st_cpu_meter_settle(&recorder->meter);
   read_rings(recorder, true);
   if (reaped_cpu_ns) {
     note_survivors(recorder);
@@ -214,8 +223,8 @@ stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns
     for (size_t i = 0; i < recorder->meter.processes.count; i++)
       reaped_cpu_ns += recorder->meter.processes.items[i].cpu_ns;
   }
-  recorder->recording.segment.totals.cpu_ns = ST_MAX(reaped_cpu_ns, recorder->meter.total_ns);
-  return st_recording_end_segment(&recorder->recording, trust, failure);
+  st_segmenter_set_cpu(&recorder->segmenter, ST_MAX(reaped_cpu_ns, recorder->meter.total_ns));
+  return st_segmenter_finish(&recorder->segmenter, trust, failure);
 }
 
 void st_recorder_destroy(st_recorder *recorder) {

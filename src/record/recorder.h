@@ -5,14 +5,14 @@
 
 #include "format/trust.h"
 #include "record/session.h"
+#include "record/store.h"
 
 typedef struct st_recorder st_recorder;
 
 typedef struct st_recorder_options {
   const char *command; // as the profile shows it
   uint64_t interval_ns;
-  int fd; // stays the caller's
-  const char *path;
+  st_store *store;
   bool wall;
   const stacktick_adapter *const *adapters; // for walks from outside; ends with NULL
 } st_recorder_options;

@@ -74,18 +74,25 @@ stacktick_error st_recording_flush(st_recording *recording, bool named,
   return unless_out_of_memory(recording, error, failure);
 }
 
-stacktick_error st_recording_end_segment(st_recording *recording, st_trust *trust,
-                                         stacktick_failure *failure) {
-  st_segment *segment = bring_up_to_date(recording, true);
+st_writer *st_recording_leave_segment(st_recording *recording) {
+  st_segment *segment = bring_up_to_date(recording, false);
+  st_writer *writer = segment->writer;
   char note[ST_TRUST_NOTE_SIZE];
   if (st_source_maps_note(&recording->source_maps, note, sizeof note))
-    st_writer_note(segment->writer, note);
-  if (trust)
-    st_writer_trust(segment->writer, &segment->totals, trust);
-  stacktick_error error = st_writer_finish(segment->writer, &segment->totals, failure);
+    st_writer_note(writer, note);
   segment->writer = NULL;
   st_map_deinit(&segment->sites);
   for (size_t i = 0; i < recording->processes.count; i++)
     st_process_end_segment(recording->processes.items[i]);
-  return unless_out_of_memory(recording, error, failure);
+  return writer;
+}
+
+stacktick_error st_recording_end_segment(st_recording *recording, st_trust *trust,
+                                         stacktick_failure *failure) {
+  st_writer *writer = st_recording_leave_segment(recording);
+  const st_segment_totals *totals = &recording->segment.totals;
+  st_namer_finish(recording->namer, writer);
+  if (trust)
+    st_writer_trust(writer, totals, trust);
+  return unless_out_of_memory(recording, st_writer_finish(writer, totals, failure), failure);
 }

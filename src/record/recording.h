@@ -58,6 +58,10 @@ stacktick_error st_recording_begin_segment(st_recording *recording, int fd, cons
 // Writes out what has been read so far; with `named`, after waiting for all its names.
 stacktick_error st_recording_flush(st_recording *recording, bool named, stacktick_failure *failure);
 
+// Ends the segment without waiting. The caller has the namer finish with the writer, then ends
+// that.
+st_writer *st_recording_leave_segment(st_recording *recording);
+
 // `trust` may be NULL.
 stacktick_error st_recording_end_segment(st_recording *recording, st_trust *trust,
                                          stacktick_failure *failure);

@@ -17,6 +17,7 @@ LAYERS = [
     {"base", "format"},
     {"codemap", "symbolize", "outside", "record"},
     {"profile", "report", "export", "import", "view", "profiler"},
+    {"continuous", "push"},
     {"cli"},
 ]
 
