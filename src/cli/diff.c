@@ -21,12 +21,11 @@ static const char help[] =
     "  stacktick diff main.profile branch.profile --threshold 20\n"
     "  stacktick diff <(cat old-*.profile) <(cat new-*.profile) --function parse\n";
 
-enum { EXIT_OVER_THRESHOLD = 3 };
+enum { EXIT_OVER_THRESHOLD = 3, USUAL_ROWS = 15 };
 
 typedef struct settings {
   bool json;
   double threshold, drift; // a negative threshold is none
-  size_t limit;
 } settings;
 
 static void write_change(st_output *out, const char *prefix, const st_change *change) {
@@ -61,11 +60,11 @@ static void write_json(const st_diff *diff) {
   st_output_flush(&out);
 }
 
-static int print(const st_reading readings[ST_SIDES], const st_diff *diff, size_t limit) {
+static int print(const st_reading readings[ST_SIDES], const st_diff *diff) {
   st_printer printer = st_cli_printer(stdout);
   int status = st_reading_print_comparison_heading(readings, &printer);
   if (!status)
-    st_print_diff(&printer, diff, limit);
+    st_print_diff(&printer, diff, readings->row_limit ? readings->row_limit : USUAL_ROWS);
   return status;
 }
 
@@ -97,7 +96,7 @@ static int compare(const st_reading readings[ST_SIDES], const settings *asked) {
     st_reading_warn(&readings[ST_AFTER]);
     write_json(&diff);
   } else if (!status) {
-    status = print(readings, &diff, asked->limit);
+    status = print(readings, &diff);
   }
   if (!status && !(status = st_cli_finish_output()) && asked->threshold >= 0)
     status = check_threshold(&diff, asked->threshold);
@@ -106,16 +105,13 @@ static int compare(const st_reading readings[ST_SIDES], const settings *asked) {
 }
 
 int st_diff_command(int argc, char **argv) {
-  enum { JSON = ST_OPTION_OWN, THRESHOLD, DRIFT, ALL, KEEP_DISPATCH };
+  enum { JSON = ST_OPTION_OWN, THRESHOLD, DRIFT };
   static const struct option options[] = {{"json", no_argument, NULL, JSON},
                                           {"threshold", required_argument, NULL, THRESHOLD},
                                           {"drift", required_argument, NULL, DRIFT},
-                                          {"limit", required_argument, NULL, 'n'},
-                                          {"all", no_argument, NULL, ALL},
-                                          {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
-                                          ST_READING_OPTIONS};
+                                          ST_TABLE_OPTIONS};
   st_reading readings[ST_SIDES] = {{.filter.fold_dispatch = true}};
-  settings asked = {.threshold = -1, .drift = ST_USUAL_DRIFT, .limit = 15};
+  settings asked = {.threshold = -1, .drift = ST_USUAL_DRIFT};
   for (int option; (option = st_cli_next_option(argc, argv, ":hn:", options)) != -1;) {
     switch (option) {
     case 'h':
@@ -128,15 +124,6 @@ int st_diff_command(int argc, char **argv) {
       break;
     case DRIFT:
       asked.drift = st_cli_percent("--drift", optarg, 1000);
-      break;
-    case 'n':
-      asked.limit = st_cli_whole_number("--limit", optarg, 1, INT32_MAX);
-      break;
-    case ALL:
-      asked.limit = SIZE_MAX;
-      break;
-    case KEEP_DISPATCH:
-      readings[ST_BEFORE].filter.fold_dispatch = false;
       break;
     default:
       st_reading_option(&readings[ST_BEFORE], option);

@@ -56,6 +56,15 @@ void st_reading_option(st_reading *reading, int option) {
   case ST_OPTION_TO:
     filter->to_ns = st_cli_duration_ns("--to", optarg);
     break;
+  case 'n':
+    reading->row_limit = st_cli_whole_number("--limit", optarg, 1, INT32_MAX);
+    break;
+  case ST_OPTION_ALL:
+    reading->row_limit = SIZE_MAX;
+    break;
+  case ST_OPTION_KEEP_DISPATCH:
+    filter->fold_dispatch = false;
+    break;
   case 'I':
     add_source_folder(reading);
     break;

@@ -14,6 +14,8 @@ enum {
   ST_OPTION_FILE,
   ST_OPTION_WITHOUT,
   ST_OPTION_POLLED,
+  ST_OPTION_ALL,
+  ST_OPTION_KEEP_DISPATCH,
   ST_OPTION_OWN // the first that is free for a command
 };
 
@@ -31,6 +33,13 @@ enum {
   {"polled", no_argument, NULL, ST_OPTION_POLLED},                                                 \
   {"help", no_argument, NULL, 'h'},                                                                \
   {NULL}
+
+// Likewise for a command that prints tables, whose letters include "n:".
+#define ST_TABLE_OPTIONS                                                                           \
+  {"limit", required_argument, NULL, 'n'},                                                         \
+  {"all", no_argument, NULL, ST_OPTION_ALL},                                                       \
+  {"keep-dispatch", no_argument, NULL, ST_OPTION_KEEP_DISPATCH},                                   \
+  ST_READING_OPTIONS
 // clang-format on
 
 #define ST_FILTER_HELP                                                                             \
@@ -51,6 +60,7 @@ enum { ST_MAX_SOURCE_FOLDERS = 64 };
 // All zeros is ready for use.
 typedef struct st_reading {
   stacktick_filter filter;
+  size_t row_limit;                                      // 0 for the usual, SIZE_MAX for all
   const char *source_folders[ST_MAX_SOURCE_FOLDERS + 1]; // ends with NULL
   const char *const *paths;
   size_t path_count;
@@ -59,7 +69,7 @@ typedef struct st_reading {
   stacktick_profile *filtered;
 } st_reading;
 
-// Takes one of ST_READING_OPTIONS other than 'h', or 'I' for --source-dir, with its value in
+// Takes one of these options other than 'h', or 'I' for --source-dir, with its value in
 // `optarg`.
 void st_reading_option(st_reading *reading, int option);
 

@@ -81,7 +81,7 @@ static bool print_parts(const st_report *report, const parts *asked, const match
                         const matches *callees) {
   bool usual = !asked->flat && !asked->tree && !asked->callers && !asked->callees;
   return (!usual || (st_report_kinds_of_time(report) && st_report_threads(report) &&
-                     st_report_waits(report))) &&
+                     st_report_vm_instances(report) && st_report_waits(report))) &&
          (!(usual || asked->flat) || st_report_functions(report)) &&
          (!(usual || asked->tree) || st_report_call_tree(report)) &&
          print_matches(report, callers, st_report_callers) &&
@@ -109,30 +109,16 @@ static int show(const st_reading *reading, st_report report, const parts *asked)
 }
 
 int st_report_command(int argc, char **argv) {
-  enum {
-    FLAT = ST_OPTION_OWN,
-    TREE,
-    CALLERS,
-    CALLEES,
-    SORT,
-    MIN,
-    DEPTH,
-    ALL,
-    TIERS,
-    KEEP_DISPATCH
-  };
+  enum { FLAT = ST_OPTION_OWN, TREE, CALLERS, CALLEES, SORT, MIN, DEPTH, TIERS };
   static const struct option options[] = {{"flat", no_argument, NULL, FLAT},
                                           {"tree", no_argument, NULL, TREE},
                                           {"callers", required_argument, NULL, CALLERS},
                                           {"callees", required_argument, NULL, CALLEES},
                                           {"sort", required_argument, NULL, SORT},
-                                          {"limit", required_argument, NULL, 'n'},
                                           {"min", required_argument, NULL, MIN},
                                           {"depth", required_argument, NULL, DEPTH},
-                                          {"all", no_argument, NULL, ALL},
                                           {"tiers", no_argument, NULL, TIERS},
-                                          {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
-                                          ST_READING_OPTIONS};
+                                          ST_TABLE_OPTIONS};
   st_reading reading = {.filter.fold_dispatch = true};
   st_report report = {.least_share = -1};
   parts asked = {0};
@@ -157,28 +143,20 @@ int st_report_command(int argc, char **argv) {
       if (!report.by_total && strcmp(optarg, "self") != 0)
         return st_cli_usage_error("--sort takes self or total, not '%s'", optarg);
       break;
-    case 'n':
-      report.row_limit = st_cli_whole_number("--limit", optarg, 1, INT32_MAX);
-      break;
     case MIN:
       report.least_share = st_cli_percent("--min", optarg, 100);
       break;
     case DEPTH:
       report.depth_limit = st_cli_whole_number("--depth", optarg, 1, INT32_MAX);
       break;
-    case ALL:
-      report.row_limit = SIZE_MAX;
-      break;
     case TIERS:
       report.tiers = true;
-      break;
-    case KEEP_DISPATCH:
-      reading.filter.fold_dispatch = false;
       break;
     default:
       st_reading_option(&reading, option);
     }
   }
+  report.row_limit = reading.row_limit;
   report.brief = !asked.tree && !asked.callers && !asked.callees;
   if (report.least_share < 0 && report.row_limit == SIZE_MAX)
     report.least_share = 0;

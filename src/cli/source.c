@@ -172,45 +172,35 @@ static bool is_a_name(const char *word, bool alone) {
 }
 
 int st_source_command(int argc, char **argv) {
-  enum { MIN = ST_OPTION_OWN, ALL, ANY_SOURCE, KEEP_DISPATCH };
+  enum { MIN = ST_OPTION_OWN, ANY_SOURCE };
   static const struct option options[] = {{"source-dir", required_argument, NULL, 'I'},
-                                          {"limit", required_argument, NULL, 'n'},
                                           {"context", required_argument, NULL, 'C'},
                                           {"min", required_argument, NULL, MIN},
-                                          {"all", no_argument, NULL, ALL},
                                           {"any-source", no_argument, NULL, ANY_SOURCE},
-                                          {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
-                                          ST_READING_OPTIONS};
+                                          ST_TABLE_OPTIONS};
   st_reading reading = {.filter.fold_dispatch = true};
   st_report report = {0};
-  st_listing listing = {.context = 2, .least_share = 0.01};
+  st_listing listing = {.context = 2, .least_share = -1};
   for (int option; (option = st_cli_next_option(argc, argv, ":hI:n:C:", options)) != -1;) {
     switch (option) {
     case 'h':
       return st_reading_help(help);
-    case 'n':
-      report.row_limit = st_cli_whole_number("--limit", optarg, 1, INT32_MAX);
-      break;
     case 'C':
       listing.context = st_cli_whole_number("--context", optarg, 0, INT32_MAX);
       break;
     case MIN:
       listing.least_share = st_cli_percent("--min", optarg, 100);
       break;
-    case ALL:
-      report.row_limit = SIZE_MAX;
-      listing.least_share = 0;
-      break;
     case ANY_SOURCE:
       listing.any_source = true;
-      break;
-    case KEEP_DISPATCH:
-      reading.filter.fold_dispatch = false;
       break;
     default:
       st_reading_option(&reading, option);
     }
   }
+  report.row_limit = reading.row_limit;
+  if (listing.least_share < 0)
+    listing.least_share = reading.row_limit == SIZE_MAX ? 0 : 0.01;
   size_t count = (size_t)(argc - optind);
   const char *name = count && is_a_name(argv[argc - 1], count == 1) ? argv[argc - 1] : NULL;
   int status = st_reading_open(&reading, argv + optind, count - (name != NULL));

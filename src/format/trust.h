@@ -15,6 +15,7 @@ typedef struct st_trust {
   uint64_t frames, unnamed_frames;    // over all samples
   uint64_t lost[STACKTICK_LOSS_COUNT];
   bool wall, cut_off, untimed;
+  bool imported; // from another tool, which does not say what it lost or cut short
   char unit[32];
   size_t note_count; // those that matter, of which the first ST_TRUST_NOTES are kept
   char notes[ST_TRUST_NOTES][ST_TRUST_NOTE_SIZE];

@@ -6,13 +6,13 @@
 #include "profile/stack_copier.h"
 
 typedef struct sample_reader {
-  st_segment *segment;
+  st_segment_reader *segment;
   st_stack_copier whole, cut_short;
 } sample_reader;
 
 static uint32_t extend_by_site(void *context, uint32_t caller, uint32_t stack) {
   sample_reader *reader = context;
-  st_segment *segment = reader->segment;
+  st_segment_reader *segment = reader->segment;
   st_builder *builder = segment->builder;
   uint32_t first = st_map_get(&segment->sites, segment->stacks.items[stack].location);
   if (first == ST_ABSENT) {
@@ -37,7 +37,7 @@ static uint32_t copy_stack(sample_reader *reader, uint32_t stack, bool whole) {
 
 // Leaves the sample with the segment's own number for its stack. Returns false if it is malformed.
 static bool read_sample(sample_reader *reader, st_field_cursor *fields, stacktick_sample *result) {
-  st_segment *segment = reader->segment;
+  st_segment_reader *segment = reader->segment;
   st_previous *previous = &segment->previous;
   uint64_t time_us =
       st_step_decode(&previous->time_us, st_varint_next(&fields[ST_FIELD_SAMPLE_TIMES]));
@@ -99,7 +99,7 @@ static stacktick_error read_chunk(sample_reader *reader, stacktick_failure *fail
                : st_chunk_damaged(chunks, "a sample refers to what is not there", failure);
 }
 
-static stacktick_error read_samples(st_segment *segment, uint64_t chunk_count,
+static stacktick_error read_samples(st_segment_reader *segment, uint64_t chunk_count,
                                     stacktick_failure *failure) {
   st_builder *builder = segment->builder;
   for (size_t i = 0; i < segment->threads.count; i++) {
@@ -123,7 +123,7 @@ static stacktick_error read_samples(st_segment *segment, uint64_t chunk_count,
   return error;
 }
 
-static stacktick_error read_segment(st_segment *segment, stacktick_failure *failure) {
+static stacktick_error read_segment(st_segment_reader *segment, stacktick_failure *failure) {
   st_chunk_reader *chunks = segment->chunks;
   stacktick_error error = st_chunk_begin_segment(chunks, failure);
   size_t start = chunks->offset;
@@ -149,7 +149,7 @@ stacktick_error st_segments_read(const st_input *input, st_builder *builder,
   stacktick_error error = STACKTICK_OK;
   bool any = false;
   while (!error && chunks.offset < chunks.size && !st_builder_failed(builder)) {
-    st_segment segment = {.builder = builder, .chunks = &chunks};
+    st_segment_reader segment = {.builder = builder, .chunks = &chunks};
     error = read_segment(&segment, failure);
     any |= segment.has_header;
     builder->profile.cut_off |= !segment.has_header;

@@ -17,7 +17,7 @@ typedef struct st_segment_thread {
   uint64_t previous_weights[2];
 } st_segment_thread;
 
-typedef struct st_segment {
+typedef struct st_segment_reader {
   st_builder *builder;
   st_chunk_reader *chunks;
   st_part part;
@@ -30,10 +30,10 @@ typedef struct st_segment {
   st_map sites;                      // to an index into `places`
   ST_VECTOR(uint32_t) places;        // for each name of a site, a count and so many locations
   ST_VECTOR(stacktick_stack) stacks; // with sites for locations
-} st_segment;
+} st_segment_reader;
 
 // Reads up to the segment's end.
-stacktick_error st_segment_read_tables(st_segment *segment, stacktick_failure *failure);
+stacktick_error st_segment_read_tables(st_segment_reader *segment, stacktick_failure *failure);
 
 bool st_segments_recognize(const st_input *head);
 stacktick_error st_segments_read(const st_input *input, st_builder *builder,

@@ -9,14 +9,15 @@ static uint32_t next32(st_field_cursor *field) {
   return (uint32_t)st_varint_below(field, UINT32_MAX + 1ULL);
 }
 
-static const char *string_at(const st_segment *segment, st_field_cursor *field, uint64_t index) {
+static const char *string_at(const st_segment_reader *segment, st_field_cursor *field,
+                             uint64_t index) {
   if (index < segment->strings.count)
     return segment->strings.items[index];
   st_varint_refuse(field);
   return "";
 }
 
-static const char *next_string(const st_segment *segment, st_field_cursor *field) {
+static const char *next_string(const st_segment_reader *segment, st_field_cursor *field) {
   return string_at(segment, field, st_varint_next(field));
 }
 
@@ -26,7 +27,7 @@ static const char *next_string(const st_segment *segment, st_field_cursor *field
                         "50 million call tree nodes, and 10 million of anything else") &&          \
    st_builder_has_memory((segment)->builder, ST_PUSH(&(segment)->table, __VA_ARGS__)))
 
-static void read_string(st_segment *segment, st_field_cursor *field) {
+static void read_string(st_segment_reader *segment, st_field_cursor *field) {
   const uint8_t *end = memchr(field->at, 0, (size_t)(field->end - field->at));
   if (!end || end - field->at > ST_MAX_STRING_SIZE) {
     st_varint_refuse(field);
@@ -37,7 +38,7 @@ static void read_string(st_segment *segment, st_field_cursor *field) {
   field->at = end + 1;
 }
 
-static void read_header(st_segment *segment, st_field_cursor *field) {
+static void read_header(st_segment_reader *segment, st_field_cursor *field) {
   segment->part.command = next_string(segment, field);
   segment->part.host = next_string(segment, field);
   segment->part.architecture = next_string(segment, field);
@@ -51,7 +52,7 @@ static void read_header(st_segment *segment, st_field_cursor *field) {
   field->at = field->end;
 }
 
-static void read_process(st_segment *segment, st_field_cursor *field) {
+static void read_process(st_segment_reader *segment, st_field_cursor *field) {
   size_t index = st_varint_below(field, segment->processes.count + 1);
   st_segment_process row;
   row.process.pid = (int)next32(field);
@@ -67,7 +68,7 @@ static void read_process(st_segment *segment, st_field_cursor *field) {
     (void)PUSH(segment, processes, ST_MAX_ROWS, row);
 }
 
-static void read_thread(st_segment *segment, st_field_cursor *field) {
+static void read_thread(st_segment_reader *segment, st_field_cursor *field) {
   size_t index = st_varint_below(field, segment->threads.count + 1);
   st_segment_thread row = {0};
   row.thread.process = (uint32_t)st_varint_below(field, segment->processes.count);
@@ -80,7 +81,7 @@ static void read_thread(st_segment *segment, st_field_cursor *field) {
     (void)PUSH(segment, threads, ST_MAX_ROWS, row);
 }
 
-static void read_function(st_segment *segment, st_field_cursor *field) {
+static void read_function(st_segment_reader *segment, st_field_cursor *field) {
   stacktick_function function;
   uint64_t name = st_step_decode(&segment->previous.function_name, st_varint_next(field));
   function.name = string_at(segment, field, name);
@@ -93,7 +94,7 @@ static void read_function(st_segment *segment, st_field_cursor *field) {
   (void)PUSH(segment, functions, ST_MAX_ROWS, st_builder_own_function(segment->builder, &function));
 }
 
-static uint32_t read_place(st_segment *segment, st_field_cursor *field) {
+static uint32_t read_place(st_segment_reader *segment, st_field_cursor *field) {
   uint64_t function = st_step_decode(&segment->previous.site_function, st_varint_next(field));
   if (function >= segment->functions.count)
     return (uint32_t)st_varint_refuse(field);
@@ -109,7 +110,7 @@ static uint32_t read_place(st_segment *segment, st_field_cursor *field) {
   return st_builder_own_location(segment->builder, &location);
 }
 
-static void read_site(st_segment *segment, st_field_cursor *field) {
+static void read_site(st_segment_reader *segment, st_field_cursor *field) {
   uint64_t site = st_step_decode(&segment->previous.site, st_varint_next(field));
   uint32_t count = (uint32_t)st_varint_below(field, ST_MAX_PLACES + 1);
   if (!count)
@@ -121,7 +122,7 @@ static void read_site(st_segment *segment, st_field_cursor *field) {
     sound = PUSH(segment, places, ST_MAX_STACKS, read_place(segment, field));
 }
 
-static void read_stack(st_segment *segment, st_field_cursor *callers) {
+static void read_stack(st_segment_reader *segment, st_field_cursor *callers) {
   st_field_cursor *sites = &segment->chunks->fields[ST_FIELD_STACK_SITES];
   size_t index = segment->stacks.count, back = st_varint_below(callers, index + 1);
   uint64_t site = st_index_decode(&segment->previous.unseen_site, st_varint_next(sites));
@@ -131,14 +132,14 @@ static void read_stack(st_segment *segment, st_field_cursor *callers) {
   (void)PUSH(segment, stacks, ST_MAX_STACKS, stack);
 }
 
-static void read_note(st_segment *segment, st_field_cursor *field) {
+static void read_note(st_segment_reader *segment, st_field_cursor *field) {
   stacktick_profile_note note;
   note.text = next_string(segment, field);
   note.module = next_string(segment, field);
   st_builder_note(segment->builder, &note);
 }
 
-static void read_source(st_segment *segment, st_field_cursor *field) {
+static void read_source(st_segment_reader *segment, st_field_cursor *field) {
   stacktick_source source;
   source.file = next_string(segment, field);
   source.path = next_string(segment, field);
@@ -147,7 +148,7 @@ static void read_source(st_segment *segment, st_field_cursor *field) {
   st_builder_source(segment->builder, &source);
 }
 
-static void read_totals(st_segment *segment, st_field_cursor *field) {
+static void read_totals(st_segment_reader *segment, st_field_cursor *field) {
   segment->part.duration_ns = st_varint_next(field);
   segment->part.cpu_ns = st_varint_next(field);
   for (size_t cause = 0; cause < STACKTICK_LOSS_COUNT; cause++)
@@ -155,14 +156,14 @@ static void read_totals(st_segment *segment, st_field_cursor *field) {
   field->at = field->end;
 }
 
-static void read_end(st_segment *segment, st_field_cursor *field) {
+static void read_end(st_segment_reader *segment, st_field_cursor *field) {
   segment->part.cut_off = st_varint_next(field) & 1;
   segment->ended = true;
   field->at = field->end;
 }
 
 // Each reads one row, and refers only to the fields before its own.
-static void (*const row_readers[ST_FIELD_COUNT])(st_segment *, st_field_cursor *) = {
+static void (*const row_readers[ST_FIELD_COUNT])(st_segment_reader *, st_field_cursor *) = {
     [ST_FIELD_STRINGS] = read_string,
     [ST_FIELD_HEADER] = read_header,
     [ST_FIELD_PROCESSES] = read_process,
@@ -175,7 +176,7 @@ static void (*const row_readers[ST_FIELD_COUNT])(st_segment *, st_field_cursor *
     [ST_FIELD_TOTALS] = read_totals,
     [ST_FIELD_END] = read_end};
 
-stacktick_error st_segment_read_tables(st_segment *segment, stacktick_failure *failure) {
+stacktick_error st_segment_read_tables(st_segment_reader *segment, stacktick_failure *failure) {
   segment->part.cut_off = true;
   while (!segment->ended && !st_builder_failed(segment->builder)) {
     stacktick_error error = st_chunk_next(segment->chunks, failure);

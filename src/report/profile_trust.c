@@ -46,7 +46,8 @@ bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
                       .cpu_ns = profile->cpu_ns,
                       .wall = profile->wall,
                       .cut_off = profile->cut_off,
-                      .untimed = profile->untimed};
+                      .untimed = profile->untimed,
+                      .imported = !*profile->architecture};
   memcpy(trust->lost, profile->lost, sizeof trust->lost);
   (void)snprintf(trust->unit, sizeof trust->unit, "%s", profile->unit);
   stack_samples *by_stack = calloc(profile->stack_count + 1, sizeof *by_stack);

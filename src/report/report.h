@@ -26,6 +26,7 @@ void st_report_deinit(st_report *report);
 // Each prints nothing where it has nothing to tell apart.
 bool st_report_kinds_of_time(const st_report *report);
 bool st_report_threads(const st_report *report);
+bool st_report_vm_instances(const st_report *report);
 bool st_report_waits(const st_report *report);
 
 bool st_report_functions(const st_report *report);

@@ -143,9 +143,7 @@ static void warn_of_short_stacks(st_printer *printer, const st_trust *trust) {
        st_share_text(1 - st_trust_rooted(trust)).text, causes[worst]);
 }
 
-static void print_warnings(st_printer *printer, const st_trust *trust) {
-  if (trust->cut_off)
-    warn(printer, "The file is cut off: it holds the recording up to its last whole chunk.");
+static void print_advice(st_printer *printer, const st_trust *trust) {
   if (!trust->samples)
     warn(printer,
          trust->wall || trust->cut_off
@@ -167,15 +165,18 @@ static void print_warnings(st_printer *printer, const st_trust *trust) {
   if (st_trust_named(trust) < GOOD_NAMED && !trust->note_count && trust->samples >= ENOUGH_SAMPLES)
     warn(printer,
          "Many frames have no name. Install debug symbols, or keep those that the build makes.");
-  for (size_t i = 0; i < ST_MIN(trust->note_count, ST_TRUST_NOTES); i++)
-    warn(printer, "%s", trust->notes[i]);
-  if (trust->note_count > ST_TRUST_NOTES)
-    warn(printer, "`stacktick info` lists more notes.");
 }
 
 void st_print_summary(st_printer *printer, const st_trust *trust, const char *path) {
   print_totals(printer, trust, path);
-  if (trust->samples)
+  if (trust->samples && !trust->imported)
     print_figures(printer, trust);
-  print_warnings(printer, trust);
+  if (trust->cut_off)
+    warn(printer, "The file is cut off: it holds the recording up to its last whole chunk.");
+  if (!trust->imported)
+    print_advice(printer, trust);
+  for (size_t i = 0; i < ST_MIN(trust->note_count, ST_TRUST_NOTES); i++)
+    warn(printer, "%s", trust->notes[i]);
+  if (trust->note_count > ST_TRUST_NOTES)
+    warn(printer, "`stacktick info` lists more notes.");
 }

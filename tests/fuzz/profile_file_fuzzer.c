@@ -20,7 +20,8 @@ static void show(const stacktick_profile *profile, FILE *sink) {
   st_diff diff;
   if (!st_profile_trust(profile, &trust) || !st_report_init(&report, profile) ||
       !st_report_kinds_of_time(&report) || !st_report_threads(&report) ||
-      !st_report_waits(&report) || !st_report_functions(&report) || !st_report_call_tree(&report) ||
+      !st_report_vm_instances(&report) || !st_report_waits(&report) ||
+      !st_report_functions(&report) || !st_report_call_tree(&report) ||
       !st_report_callers(&report, 0) ||
       st_diff_init(&diff, (const stacktick_profile *[]){profile, profile}, 0, NULL) ||
       diff.significant_count || st_export_folded(&(st_export){profile, sink}, NULL) ||

@@ -85,9 +85,9 @@ static stacktick_error print_report(void) {
   st_report report = {&(st_printer){sink}, .row_limit = 2, .tiers = true, .whole = profile};
   st_trust trust;
   bool sound = st_profile_trust(profile, &trust) && st_report_init(&report, profile) &&
-               st_report_threads(&report) && st_report_waits(&report) &&
-               st_report_functions(&report) && st_report_call_tree(&report) &&
-               st_report_callers(&report, 1);
+               st_report_threads(&report) && st_report_vm_instances(&report) &&
+               st_report_waits(&report) && st_report_functions(&report) &&
+               st_report_call_tree(&report) && st_report_callers(&report, 1);
   st_report_deinit(&report);
   return outcome(sound);
 }
@@ -125,7 +125,7 @@ TEST(reporting) {
 int main(void) {
   sink = fopen("/dev/null", "w");
   file = made_up_recording_bytes(&recording, &file_size);
-  profile = sketch("main@" __FILE__ ":3;f@a.py:1;loop x3\n"
+  profile = sketch("main@" __FILE__ ":3;f@a.py:1;loop x3 vm1\n"
                    "main@" __FILE__ ":4;f@b.py:2;m+0x1#m t1 wait202 held0\n"
                    "main@" __FILE__ ":5;caf\xe9 t5");
   const struct CMUnitTest tests[] = {cmocka_unit_test(writing_and_reading),

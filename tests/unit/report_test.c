@@ -100,6 +100,10 @@ TEST(time_is_broken_down_only_where_it_differs) {
   assert_section("f@a.js x3\nf@a.js;sweep collecting", st_report_kinds_of_time,
                  "\nVM state  75.0% outside the VM, 25.0% collecting garbage\n"
                  "Language  75.0% JavaScript, 25.0% native\n");
+  assert_section("a vm1\nb x3 vm2 t1", st_report_vm_instances,
+                 "\n Total  VM instance (--vm)\n"
+                 " 75.0%  2  first seen on thread-1 101\n"
+                 " 25.0%  1  first seen on thread-0 100\n");
   assert_section("a x3\nb t1\nc t5", st_report_threads,
                  "\n Total  Process\n"
                  " 80.0%  first  10\n"

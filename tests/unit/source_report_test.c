@@ -8,6 +8,7 @@
 #include "core/macros.h"
 #include "format/writer.h"
 #include "profile/source_text.h"
+#include "record/sites.h"
 #include "support/sketch.h"
 #include "support/test.h"
 
@@ -50,6 +51,60 @@ TEST(ticks_are_exact_with_inlining_and_recursion) {
   stacktick_profile_destroy(profile);
 }
 
+static stacktick_profile *read_back(int fd) {
+  stacktick_profile *profile;
+  lseek(fd, 0, SEEK_SET);
+  assert_int_equal(stacktick_profile_read(fd, "profile", &profile, NULL), STACKTICK_OK);
+  close(fd);
+  return profile;
+}
+
+// `addresses` are outermost first, and end with 0. All but the last are return addresses.
+static void add_samples(st_process *process, size_t count, const uint64_t *addresses) {
+  st_writer *writer = process->recording->segment.writer;
+  stacktick_sample sample = {.weight_ns = ST_MILLISECOND, .stack = STACKTICK_NO_INDEX};
+  for (; *addresses; addresses++) {
+    stacktick_frame frame = stacktick_frame_make(
+        addresses[1] ? STACKTICK_FRAME_RETURN : STACKTICK_FRAME_PC, *addresses);
+    sample.stack = st_writer_stack(writer, sample.stack, st_sites_find(process, frame, 0));
+  }
+  while (count--)
+    st_writer_sample(writer, &sample);
+}
+
+TEST(addresses_in_a_code_map_become_exact_ticks) {
+  // walk() tests on line 2, calls itself on line 3, and has step() inlined on line 4.
+  static const struct {
+    st_code_record record;
+    stacktick_position positions[4];
+    st_inlined_record inlined;
+    char texts[sizeof "walk\0a.js\0step\0a.js"];
+  } walk = {{0x1000, 0x40, .line = 1, .position_count = 4, .inlined_count = 1,
+             STACKTICK_LANGUAGE_JAVASCRIPT},
+            {{0x00, 2, 3}, {0x10, 3, 10}, {0x20, 9, 5, 1}, {0x30, 5, 3}},
+            {.line = 8, .call_line = 4, .call_column = 7},
+            "walk\0a.js\0step\0a.js"};
+  st_recording recording;
+  int fd = memfd_create("profile", 0);
+  assert_true(st_recording_init(&recording));
+  assert_int_equal(
+      st_recording_begin_segment(&recording, fd, "profile", (st_segment_header){0}, NULL),
+      STACKTICK_OK);
+  st_process *process = st_process_create(&recording, 1, &(st_channel){0});
+  st_writer_process(recording.segment.writer, 0, &(stacktick_process){1}, 0);
+  st_writer_thread(recording.segment.writer, 0, &(stacktick_profile_thread){0});
+  assert_true(st_sites_add_code(process, &walk, sizeof walk));
+  // Each call is the last instruction of its position, so it returns to the next one's first.
+  add_samples(process, 4, (uint64_t[]){0x1020, 0x1020, 0x1000, 0});
+  add_samples(process, 2, (uint64_t[]){0x1020, 0x1020, 0});
+  add_samples(process, 1, (uint64_t[]){0x1030, 0});
+  assert_int_equal(st_recording_end_segment(&recording, NULL, NULL), STACKTICK_OK);
+  st_recording_deinit(&recording);
+  stacktick_profile *profile = read_back(fd);
+  assert_ticks(profile, NULL, 0, "walk 2:3=4/4 3:10=0/0 4:7=0/2 5:3=1/1\nstep 9:5=2/2\n");
+  stacktick_profile_destroy(profile);
+}
+
 TEST(a_line_and_its_calls_count_a_sample_once) {
   stacktick_profile *profile = sketch(program);
   stacktick_source_report *report;
@@ -81,11 +136,7 @@ static stacktick_profile *recorded_in(const char *file, uint64_t built_unix_ns) 
   st_writer_name_site(
       writer, 0, &(st_place){{"f", .file = file}, .line = 1, .built_unix_ns = built_unix_ns}, 1);
   assert_int_equal(st_writer_finish(writer, &(st_segment_totals){0}, NULL), STACKTICK_OK);
-  stacktick_profile *profile;
-  lseek(fd, 0, SEEK_SET);
-  assert_int_equal(stacktick_profile_read(fd, "profile", &profile, NULL), STACKTICK_OK);
-  close(fd);
-  return profile;
+  return read_back(fd);
 }
 
 static st_source_state state_of(const stacktick_profile *profile, const char *search_folder) {
@@ -148,6 +199,7 @@ int main(void) {
     return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ticks_are_exact_with_inlining_and_recursion),
+      cmocka_unit_test(addresses_in_a_code_map_become_exact_ticks),
       cmocka_unit_test(a_line_and_its_calls_count_a_sample_once),
       cmocka_unit_test(a_source_is_trusted_only_if_it_is_the_one_that_ran),
       cmocka_unit_test(only_regular_files_are_read),
