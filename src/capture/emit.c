@@ -98,7 +98,8 @@ static char *put_origin(char *at, const char *end, const stacktick_origin *origi
   return put_text(put_text(at, end, origin->name), end, origin->file);
 }
 
-bool st_emit_code(const st_channel *channel, const stacktick_code *code, st_patience patience) {
+bool st_emit_code(const st_channel *channel, const stacktick_code *code, uint32_t generation,
+                  st_patience patience) {
   size_t positions = code->position_count, inlined = code->inlined_count;
   size_t tables = positions * sizeof(stacktick_position);
   for (size_t i = 0; i < inlined; i++)
@@ -112,7 +113,8 @@ bool st_emit_code(const st_channel *channel, const stacktick_code *code, st_pati
     return false;
   *record = (st_code_record){code->start,       code->length,        code->since,
                              code->origin.line, code->origin.column, (uint32_t)positions,
-                             (uint32_t)inlined, code->language,      code->tier};
+                             (uint32_t)inlined, code->language,      code->tier,
+                             generation};
   char *at = put((char *)(record + 1), code->positions, positions * sizeof(stacktick_position));
   for (size_t i = 0; i < inlined; i++) {
     const stacktick_inlined *call = &code->inlined[i];

@@ -24,4 +24,5 @@ st_sample_record st_sample_of(const stacktick_sample_info *info, int thread, uin
                               uint64_t weight_ns);
 
 // Tables too large for the ring are left out.
-bool st_emit_code(const st_channel *channel, const stacktick_code *code, st_patience patience);
+bool st_emit_code(const st_channel *channel, const stacktick_code *code, uint32_t generation,
+                  st_patience patience);

@@ -32,7 +32,7 @@ static bool count_if_lost(stacktick_feed *feed, bool sent) {
 static bool send_added(stacktick_feed *feed, const void *event) {
   const stacktick_code *code = event;
   st_known_code_forget(&feed->known, code->start, code->length);
-  return count_if_lost(feed, st_emit_code(&feed->channel, code, ST_WAIT_FOR_ROOM));
+  return count_if_lost(feed, st_emit_code(&feed->channel, code, 0, ST_WAIT_FOR_ROOM));
 }
 
 stacktick_error stacktick_code_send_added(stacktick_vm *vm, const stacktick_code *code) {

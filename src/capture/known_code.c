@@ -11,9 +11,10 @@ static st_known_entry *set_of(st_known_code *known, int table, uint64_t address)
   return known->tables[table].sets[(address >> granule_bits[table]) % ST_KNOWN_SETS];
 }
 
-// The reader forgets all code when an event is lost, so that count is part of the key.
+// The reader forgets all code when an event is lost, and old code when a generation ends.
 static uint64_t key_of(const st_ring_describer *self, uint64_t start, uint64_t fingerprint) {
-  return st_mix(st_mix(start) ^ fingerprint ^ st_mix(self->channel->ring->lost_events)) | 1;
+  uint64_t era = (uint64_t)self->generation << 32 | self->channel->ring->lost_events;
+  return st_mix(st_mix(start) ^ fingerprint ^ st_mix(era)) | 1;
 }
 
 void st_known_code_forget(st_known_code *known, uint64_t start, uint64_t length) {
@@ -63,7 +64,7 @@ static void describe(st_describer *describer, const stacktick_code *code, uint64
   st_ring_describer *self = ST_CONTAINER_OF(describer, st_ring_describer, describer);
   uint64_t key = key_of(self, code->start, fingerprint);
   st_known_code_forget(self->known, code->start, code->length);
-  if (st_emit_code(self->channel, code, ST_NEVER_WAIT))
+  if (st_emit_code(self->channel, code, self->generation, ST_NEVER_WAIT))
     remember(self->known, code, key);
   else
     self->failed = true;
@@ -82,5 +83,7 @@ static bool source_map(st_describer *describer, const char *file, const char *pi
 }
 
 st_ring_describer st_ring_describer_make(st_known_code *known, const st_channel *channel) {
-  return (st_ring_describer){{knows, describe, name_thread, source_map}, known, channel, false};
+  uint32_t generation = 1 + (channel->bell ? channel->bell->past_generations : 0);
+  return (st_ring_describer){
+      {knows, describe, name_thread, source_map}, known, channel, false, generation};
 }

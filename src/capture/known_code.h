@@ -30,6 +30,7 @@ typedef struct st_ring_describer {
   st_known_code *known;
   const st_channel *channel;
   bool failed; // a description did not fit, so the walk's sample must be dropped
+  uint32_t generation;
 } st_ring_describer;
 
 st_ring_describer st_ring_describer_make(st_known_code *known, const st_channel *channel);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/vector.h"
+
 static void release(void *item) {
   st_placed_code *placed = item;
   st_code_release(placed->code);
@@ -39,6 +41,27 @@ st_code *st_code_map_take(st_code_map *map, uint64_t start) {
   st_code *code = placed->code;
   free(st_range_tree_take(&map->tree, placed->span));
   return code;
+}
+
+typedef struct forgetting {
+  uint32_t before;
+  ST_VECTOR(st_span) spans;
+} forgetting;
+
+static void list_if_old(void *context, void *item) {
+  forgetting *old = context;
+  const st_placed_code *placed = item;
+  uint32_t generation = placed->code->record.generation;
+  if (generation && generation < old->before)
+    (void)ST_PUSH(&old->spans, placed->span);
+}
+
+void st_code_map_forget_before(st_code_map *map, uint32_t generation) {
+  forgetting old = {generation};
+  st_range_tree_each(&map->tree, list_if_old, &old);
+  for (size_t i = 0; i < old.spans.count; i++)
+    st_code_map_erase(map, old.spans.items[i]);
+  ST_FREE(&old.spans);
 }
 
 typedef struct copying {

@@ -23,6 +23,9 @@ st_code *st_code_map_take(st_code_map *map, uint64_t start);
 
 void st_code_map_erase(st_code_map *map, st_span span);
 
+// Erases what walkers described before this generation.
+void st_code_map_forget_before(st_code_map *map, uint32_t generation);
+
 // Returns false if memory runs out.
 bool st_code_map_copy(st_code_map *empty, const st_code_map *map);
 

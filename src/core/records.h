@@ -75,7 +75,8 @@ typedef struct st_code_record {
   uint64_t start, length, since;
   uint32_t line, column;
   uint32_t position_count, inlined_count;
-  uint32_t language, tier;
+  uint16_t language, tier;
+  uint32_t generation; // in which a walker described it, from 1; 0 if its end will be reported
 } st_code_record;
 
 typedef struct st_inlined_record {

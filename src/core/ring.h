@@ -13,7 +13,8 @@
 typedef struct st_bell {
   _Atomic uint32_t rings;
   _Atomic bool closed;
-  _Atomic uint64_t heartbeat_ns; // when the reader last looked
+  _Atomic uint64_t heartbeat_ns;     // when the reader last looked
+  _Atomic uint32_t past_generations; // walkers describe their code anew when this grows
 } st_bell;
 
 // All zeros is an empty ring.

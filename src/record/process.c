@@ -39,8 +39,10 @@ void st_process_end_segment(st_process *process) {
   for (size_t i = 0; i < process->threads.count; i++)
     process->threads.items[i].index = STACKTICK_NO_INDEX;
   st_sites_end_segment(process);
-  if (process->jit)
-    st_jit_clear_sites(process->jit);
+  if (!process->jit)
+    return;
+  st_jit_clear_sites(process->jit);
+  st_jit_forget_before(process->jit, process->recording->segment.start_ns);
 }
 
 const char *st_process_name(const st_process *process) {

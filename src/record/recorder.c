@@ -9,6 +9,7 @@
 #include "record/cpu_meter.h"
 #include "record/process.h"
 #include "record/segmenter.h"
+#include "record/sweeper.h"
 #include "record/thread.h"
 
 #define PASS_INTERVAL_NS (40 * ST_MILLISECOND)
@@ -19,6 +20,7 @@ struct st_recorder {
   const st_session_handle *session;
   st_recording recording;
   st_segmenter segmenter;
+  st_sweeper sweeper;
   st_process *by_ring[ST_MAX_RINGS];
   st_outside *outside;
   bool attached;
@@ -110,6 +112,7 @@ static bool pass(st_recorder *recorder) {
   recorder->metered_ns = now;
   if (cutting)
     return st_segmenter_cut(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
+  st_sweep(&recorder->sweeper, &recorder->recording, &recorder->session->shared->bell, now);
   st_namer_kick(recorder->recording.namer, recorder->recording.segment.writer);
   if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
     return true;

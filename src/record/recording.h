@@ -36,6 +36,7 @@ typedef struct st_recording {
   st_segment segment;
   ST_VECTOR(st_process *) processes;
   ST_VECTOR(st_fork_copy) fork_copies; // for children that have yet to show up
+  uint64_t descriptions;               // of code, by walkers, so far
   bool out_of_memory;
   const char *agent;         // the path by which processes load the agent, or NULL
   uint64_t wall_interval_ns; // 0 unless elapsed time is recorded

@@ -61,10 +61,23 @@ static size_t find_places(st_process *process, const st_code *code, uint32_t pos
   return count;
 }
 
+// Each segment looks at source files anew, and must still doubt one that was edited after its code
+// was made. That was no later than its first sample, nor earlier than the process's start.
+static uint64_t loaded_ns(st_process *process, const char *file) {
+  enum { MOST_FILES = 4096, UNIT_NS = 10 * ST_MILLISECOND };
+  uint64_t key = XXH3_64bits(file, strlen(file));
+  uint32_t now = (uint32_t)((stacktick_now() - process->start_ns) / UNIT_NS + 1);
+  uint32_t first = process->file_times.count < MOST_FILES
+                       ? st_map_intern(&process->file_times, key, now)
+                       : st_map_get(&process->file_times, key);
+  return process->start_ns + (first == ST_ABSENT ? 0 : (uint64_t)first * UNIT_NS);
+}
+
 static void name_generated(st_process *process, uint32_t site, st_place *places, size_t count) {
   const st_segment *segment = &process->recording->segment;
-  for (size_t i = 0; i < count; i++)
-    places[i].built_unix_ns = segment->start_unix_ns + stacktick_now() - segment->start_ns;
+  for (st_place *place = places; place < places + count; place++)
+    place->built_unix_ns = segment->start_unix_ns - segment->start_ns +
+                           loaded_ns(process, place->file ? place->file : place->function.file);
   st_writer_name_site(segment->writer, site, places, count);
 }
 
@@ -206,8 +219,10 @@ static void place_code(st_process *process, uint64_t start, st_code *code, bool 
 bool st_sites_add_code(st_process *process, const void *payload, size_t size) {
   st_code *code;
   stacktick_error error = st_code_parse(payload, size, &code);
-  if (!error)
+  if (!error) {
+    process->recording->descriptions += code->record.generation != 0;
     place_code(process, code->record.start, code, code->record.since);
+  }
   st_recording_got(process->recording, error != STACKTICK_NO_MEMORY);
   return error != STACKTICK_MALFORMED;
 }
@@ -265,6 +280,7 @@ void st_sites_end_segment(st_process *process) {
 void st_sites_deinit(st_process *process) {
   st_sites_name_from_files(process, true);
   st_jit_destroy(process->jit);
+  st_map_deinit(&process->file_times);
   st_sites_end_segment(process);
   st_range_tree_clear(&process->modules, free);
   st_code_map_clear(&process->code);

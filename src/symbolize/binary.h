@@ -12,6 +12,11 @@ struct st_binary {
   bool is_kernel;
   bool from_memory;
   struct st_binary_tables *tables; // the naming thread's, from the first address on
+
+  // The symbolizer's.
+  uint64_t identity;
+  unsigned idle_sweeps;
+  st_files borrowed; // what `files` points to
 };
 
 // For a file that no process need have loaded. It borrows `path`. NULL if memory runs out.

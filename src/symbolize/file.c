@@ -45,8 +45,27 @@ void st_files_init(st_files *files) {
                       .most_held = ST_MIN(limit.rlim_cur / 4 + 1, MOST_HELD)};
 }
 
-void st_files_deinit(st_files *files) {
+void st_files_sweep(st_files *files) {
+  size_t kept = 0, given_up = 0;
+  st_map_deinit(&files->by_version);
   for (size_t i = 0; i < files->all.count; i++) {
+    st_file *file = files->all.items[i];
+    if (!file->wanted) {
+      give_up(file);
+      free(file);
+      continue;
+    }
+    file->wanted = false;
+    given_up += i < files->given_up;
+    st_map_set(&files->by_version, version_of(&file->status), kept);
+    files->all.items[kept++] = file;
+  }
+  files->all.count = kept;
+  files->given_up = given_up;
+}
+
+void st_files_deinit(st_files *files) {
+  for (size_t i = 0; !files->owner && i < files->all.count; i++) {
     give_up(files->all.items[i]);
     free(files->all.items[i]);
   }
@@ -77,6 +96,12 @@ static bool keep(st_files *files, st_file *file) {
   return kept;
 }
 
+static st_files *owner_of(st_files *files) { return files->owner ? files->owner : files; }
+
+static st_file *lend(st_files *files, st_file *file) {
+  return !files->owner || ST_PUSH(&files->all, file) ? file : NULL;
+}
+
 st_file *st_files_adopt(st_files *files, int descriptor) {
   if (descriptor < 0)
     return NULL;
@@ -86,9 +111,11 @@ st_file *st_files_adopt(st_files *files, int descriptor) {
   st_file *file = malloc(sizeof *file + path_size);
   if (file) {
     atomic_init(&file->descriptor, descriptor);
+    file->wanted = false;
     memcpy(file->path, path, path_size);
-    if (fstat(descriptor, &file->status) == 0 && S_ISREG(file->status.st_mode) && keep(files, file))
-      return file;
+    if (fstat(descriptor, &file->status) == 0 && S_ISREG(file->status.st_mode) &&
+        keep(owner_of(files), file))
+      return lend(files, file);
   }
   free(file);
   close(descriptor);
@@ -105,11 +132,12 @@ st_file *st_files_open(st_files *files, const char *format, ...) {
   if (length < 0 || length >= PATH_MAX || !is_regular(path, &status))
     return NULL;
 
-  pthread_mutex_lock(&files->lock);
-  uint32_t index = st_map_get(&files->by_version, version_of(&status));
-  st_file *known = index == ST_ABSENT || index < files->given_up ? NULL : files->all.items[index];
-  pthread_mutex_unlock(&files->lock);
-  return known ? known : st_files_adopt(files, open_without_waiting(path));
+  st_files *owner = owner_of(files);
+  pthread_mutex_lock(&owner->lock);
+  uint32_t index = st_map_get(&owner->by_version, version_of(&status));
+  st_file *known = index == ST_ABSENT || index < owner->given_up ? NULL : owner->all.items[index];
+  pthread_mutex_unlock(&owner->lock);
+  return known ? lend(files, known) : st_files_adopt(files, open_without_waiting(path));
 }
 
 st_file *st_files_copy(st_files *files, const void *bytes, size_t size) {

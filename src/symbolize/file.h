@@ -12,6 +12,7 @@
 typedef struct st_file {
   atomic_int descriptor; // -1 once given up, after which the file is reached by its path
   struct stat status;
+  bool wanted; // survives the next sweep
   char path[]; // with links resolved, in the mount namespace that it came from; "" if it has none
 } st_file;
 
@@ -21,10 +22,14 @@ typedef struct st_files {
   ST_VECTOR(st_file *) all;
   st_map by_version;
   size_t given_up, most_held;
+  struct st_files *owner; // if set, this is one thread's list of what it has had from the owner
 } st_files;
 
 void st_files_init(st_files *files);
 void st_files_deinit(st_files *files);
+
+// Frees the files that are not `wanted`, and clears that mark. No other thread may be using any.
+void st_files_sweep(st_files *files);
 
 // NULL unless the path leads to a regular file that can be read.
 __attribute__((format(printf, 2, 3))) st_file *st_files_open(st_files *files, const char *format,

@@ -41,6 +41,11 @@ void st_jit_clear_sites(st_jit *jit) {
   st_map_deinit(&jit->newest_at);
 }
 
+void st_jit_forget_before(st_jit *jit, uint64_t time_ns) {
+  st_jit_history_compact(&jit->map.history, time_ns);
+  st_jit_history_compact(&jit->dump.history, time_ns);
+}
+
 static void close_file(st_jit_file *file) {
   if (file->stream)
     fclose(file->stream);

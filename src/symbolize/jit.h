@@ -25,6 +25,9 @@ void st_jit_retire_sites(st_jit *jit, uint64_t address);
 // Drops all sites, but keeps what the files said.
 void st_jit_clear_sites(st_jit *jit);
 
+// Says that no sample is to come from before `time_ns`. Only for a time when it has no sites.
+void st_jit_forget_before(st_jit *jit, uint64_t time_ns);
+
 // Gives `sink` each site whose name is new or has changed, with the site as its index. `ended` says
 // that the process has.
 void st_jit_name_sites(st_jit *jit, bool ended, st_name_sink *sink);

@@ -84,3 +84,23 @@ const char *st_jit_history_name(const st_jit_history *history, uint64_t address,
     return st_jit_history_name(history, address, later->earliest_ns);
   return name;
 }
+
+static bool was_replaced(const st_jit_history *history, const st_jit_code *code, uint64_t time_ns) {
+  const st_jit_code *newer;
+  for (cursor at = begin(history, code->start); (newer = next(&at)) && newer != code;)
+    if (newer->latest_ns <= time_ns)
+      return true;
+  return false;
+}
+
+void st_jit_history_compact(st_jit_history *history, uint64_t time_ns) {
+  if (history->codes.count <= 2 * history->compacted_count)
+    return;
+  st_jit_history kept = {0};
+  for (size_t i = 0; i < history->codes.count; i++)
+    if (!was_replaced(history, &history->codes.items[i], time_ns))
+      st_jit_history_add(&kept, history->codes.items[i]);
+  kept.compacted_count = kept.codes.count;
+  st_jit_history_deinit(history);
+  *history = kept;
+}

@@ -19,6 +19,7 @@ typedef struct st_jit_history {
   st_map newest_in_cell;
   uint32_t levels_used;
   st_pool names;
+  size_t compacted_count;
 } st_jit_history;
 
 void st_jit_history_deinit(st_jit_history *history);
@@ -29,3 +30,6 @@ void st_jit_history_add(st_jit_history *history, st_jit_code code);
 // The history's own string; NULL if no code is known there, and "" if it may have been either of
 // two.
 const char *st_jit_history_name(const st_jit_history *history, uint64_t address, uint64_t time_ns);
+
+// Once it has doubled, drops the code that had been replaced by `time_ns`. This moves its strings.
+void st_jit_history_compact(st_jit_history *history, uint64_t time_ns);

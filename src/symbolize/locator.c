@@ -14,6 +14,7 @@
 enum {
   SMALLEST_PAGE = 4 << 10,
   LARGEST_PAGE = 64 << 10,
+  MOST_PINS_KEPT = 1024,
   SETTLED_SECONDS = 2 // far longer than it takes to hear that an image was loaded
 };
 
@@ -33,13 +34,18 @@ void st_locator_init(st_locator *locator) {
   clock_gettime(CLOCK_REALTIME, &locator->created);
 }
 
-void st_locator_deinit(st_locator *locator) {
-  for (size_t i = 0; i < locator->root_count; i++)
-    close(locator->roots[i].descriptor);
-  ST_FREE(&locator->pinned);
+static void clear_pins(st_locator *locator) {
+  locator->pins.count = 0;
   st_map_deinit(&locator->pin_by_file);
   st_map_deinit(&locator->pin_by_path);
   st_map_deinit(&locator->pin_by_build_id);
+}
+
+void st_locator_deinit(st_locator *locator) {
+  for (size_t i = 0; i < locator->root_count; i++)
+    close(locator->roots[i].descriptor);
+  clear_pins(locator);
+  ST_FREE(&locator->pins);
   st_files_deinit(&locator->files);
 }
 
@@ -83,25 +89,48 @@ static uint64_t pin_key(int pid, const char *path) {
   return XXH3_64bits_withSeed(path, strlen(path), pid);
 }
 
-// The build id lets a forked child, or a process that spells the path otherwise, find it too.
-static uint32_t intern_pin(st_locator *locator, st_file *file) {
+static uint64_t build_id_key(const st_locator *locator, st_file *file) {
   uint32_t index = st_map_get(&locator->pin_by_file, (uintptr_t)file);
-  if (index != ST_ABSENT || !ST_PUSH(&locator->pinned, file))
-    return index;
-  index = locator->pinned.count - 1;
-  st_map_set(&locator->pin_by_file, (uintptr_t)file, index);
+  if (index != ST_ABSENT)
+    return locator->pins.items[index].build_id_key;
   st_elf image;
-  if (st_elf_init(&image, file, 0) && image.build_id_size)
-    st_map_set(&locator->pin_by_build_id, XXH3_64bits(image.build_id, image.build_id_size), index);
+  bool has_id = st_elf_init(&image, file, 0) && image.build_id_size;
+  uint64_t key = has_id ? XXH3_64bits(image.build_id, image.build_id_size) : 0;
   st_elf_deinit(&image);
-  return index;
+  return key;
+}
+
+// The build id lets a forked child, or a process that spells the path otherwise, find it too.
+static void add_pin(st_locator *locator, st_pin pin) {
+  uint32_t index = locator->pins.count;
+  if (!ST_PUSH(&locator->pins, pin))
+    return;
+  st_map_set(&locator->pin_by_file, (uintptr_t)pin.file, index);
+  st_map_set(&locator->pin_by_path, pin.path_key, index);
+  if (pin.build_id_key)
+    st_map_set(&locator->pin_by_build_id, pin.build_id_key, index);
 }
 
 void st_locator_pin(st_locator *locator, int pid, const char *path) {
   st_file *file = open_as_process(&locator->files, pid, path);
-  uint32_t index = file ? intern_pin(locator, file) : ST_ABSENT;
-  if (index != ST_ABSENT)
-    st_map_set(&locator->pin_by_path, pin_key(pid, path), index);
+  uint64_t key = pin_key(pid, path);
+  uint32_t same = st_map_get(&locator->pin_by_path, key);
+  if (file && (same == ST_ABSENT || locator->pins.items[same].file != file))
+    add_pin(locator, (st_pin){file, key, build_id_key(locator, file), pid});
+}
+
+void st_locator_sweep(st_locator *locator, const st_map *living) {
+  st_pin *pins = locator->pins.items;
+  size_t end = locator->pins.count, first = end;
+  for (size_t kept = 0; first && kept < MOST_PINS_KEPT;)
+    kept += st_map_get(living, (uint32_t)pins[--first].pid) != ST_ABSENT;
+  clear_pins(locator);
+  for (size_t i = first; i < end; i++) {
+    if (st_map_get(living, (uint32_t)pins[i].pid) != ST_ABSENT) {
+      pins[i].file->wanted = true;
+      add_pin(locator, pins[i]);
+    }
+  }
 }
 
 static bool has_layout(const st_elf *image, const st_mapping *mapping) {
@@ -146,7 +175,7 @@ static bool try_file(search *state, st_file *file, uint64_t base, bool vouched) 
 
 static bool try_pin(search *state, const st_map *pins, uint64_t key) {
   uint32_t index = st_map_get(pins, key);
-  return index != ST_ABSENT && try_file(state, state->locator->pinned.items[index], 0, true);
+  return index != ST_ABSENT && try_file(state, state->locator->pins.items[index].file, 0, true);
 }
 
 static bool try_pins(search *state) {

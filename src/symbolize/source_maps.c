@@ -15,12 +15,19 @@
 typedef struct st_mapped_script {
   ST_VECTOR(char) url; // with its NUL, until the map has been read
   const st_source_map *map;
+  uint64_t key;
+  uint32_t process;
 } script;
+
+typedef struct st_loaded_map {
+  st_source_map *map; // NULL for one that cannot be used
+  uint64_t origin;
+} loaded_map;
 
 static bool is_data(const char *url) { return !strncmp(url, "data:", strlen("data:")); }
 
-static uint64_t key_of(st_source_maps *maps, uint32_t process, const char *file) {
-  return st_pair(process, st_pool_intern(&maps->files, file, strlen(file)));
+static uint64_t key_of(uint32_t process, const char *file) {
+  return XXH3_64bits_withSeed(file, strlen(file), process);
 }
 
 void st_source_maps_add(st_source_maps *maps, uint32_t process, const char *file, const char *piece,
@@ -28,11 +35,12 @@ void st_source_maps_add(st_source_maps *maps, uint32_t process, const char *file
   if (!ST_RESERVE(&maps->scripts, 1))
     return;
   uint32_t index =
-      st_map_intern(&maps->scripts_by_file, key_of(maps, process, file), maps->scripts.count);
+      st_map_intern(&maps->scripts_by_file, key_of(process, file), maps->scripts.count);
   if (index == ST_ABSENT)
     return;
   if (index == maps->scripts.count)
-    maps->scripts.items[maps->scripts.count++] = (script){0};
+    maps->scripts.items[maps->scripts.count++] =
+        (script){.key = key_of(process, file), .process = process};
   script *owner = &maps->scripts.items[index];
   size_t size = strlen(piece) + 1;
   if (!first && !owner->url.count)
@@ -91,9 +99,9 @@ static const st_source_map *load(st_source_maps *maps, const char *path, const c
   origin = XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits_withSeed(url, strlen(url), origin));
   uint32_t index = st_map_intern(&maps->maps_by_origin, origin, maps->maps.count);
   if (index == maps->maps.count) {
-    st_source_map **map = &maps->maps.items[maps->maps.count++];
+    maps->maps.items[maps->maps.count++] = (loaded_map){NULL, origin};
+    st_source_map **map = &maps->maps.items[index].map;
     stacktick_failure failure;
-    *map = NULL;
     if ((is_data(url) && !in_script ? parse_inline(url, path, map, &failure)
                                     : parse_file(place, in_script, map, &failure)) &&
         !maps->unusable++)
@@ -101,7 +109,7 @@ static const st_source_map *load(st_source_maps *maps, const char *path, const c
                failure.message);
   }
   free(place);
-  return index == ST_ABSENT ? NULL : maps->maps.items[index];
+  return index == ST_ABSENT ? NULL : maps->maps.items[index].map;
 }
 
 // A name that V8 has pieced together, such as `a.b`, is more than the identifier at its place.
@@ -137,9 +145,8 @@ void st_source_maps_apply(st_source_maps *maps, uint32_t process, st_place *plac
     place->function.file = kept ? kept : file;
     free(path);
   }
-  uint32_t index = maps->scripts.count
-                       ? st_map_get(&maps->scripts_by_file, key_of(maps, process, file))
-                       : ST_ABSENT;
+  uint32_t index =
+      maps->scripts.count ? st_map_get(&maps->scripts_by_file, key_of(process, file)) : ST_ABSENT;
   if (index == ST_ABSENT)
     return;
   script *owner = &maps->scripts.items[index];
@@ -161,11 +168,50 @@ bool st_source_maps_note(const st_source_maps *maps, char *line, size_t size) {
   return maps->unusable;
 }
 
+// `used` has the addresses of maps as keys.
+static void drop_unused_maps(st_source_maps *maps, const st_map *used) {
+  size_t kept = 0;
+  st_map_deinit(&maps->maps_by_origin);
+  for (size_t i = 0; i < maps->maps.count; i++) {
+    loaded_map loaded = maps->maps.items[i];
+    if (loaded.map && st_map_get(used, (uintptr_t)loaded.map) != ST_ABSENT) {
+      st_map_set(&maps->maps_by_origin, loaded.origin, kept);
+      maps->maps.items[kept++] = loaded;
+    } else {
+      st_source_map_destroy(loaded.map);
+    }
+  }
+  maps->maps.count = kept;
+}
+
+void st_source_maps_sweep(st_source_maps *maps, const st_map *living) {
+  size_t kept = 0;
+  st_map used = {0};
+  bool all_listed = true;
+  st_map_deinit(&maps->scripts_by_file);
+  for (size_t i = 0; i < maps->scripts.count; i++) {
+    script *each = &maps->scripts.items[i];
+    if (st_map_get(living, each->process) == ST_ABSENT) {
+      ST_FREE(&each->url);
+      continue;
+    }
+    all_listed &= st_map_set(&used, (uintptr_t)each->map, 0);
+    st_map_set(&maps->scripts_by_file, each->key, kept);
+    maps->scripts.items[kept++] = *each;
+  }
+  maps->scripts.count = kept;
+  if (all_listed)
+    drop_unused_maps(maps, &used);
+  st_map_deinit(&used);
+  st_pool_deinit(&maps->files);
+  maps->files = (st_pool){0};
+}
+
 void st_source_maps_deinit(st_source_maps *maps) {
   for (size_t i = 0; i < maps->scripts.count; i++)
     ST_FREE(&maps->scripts.items[i].url);
   for (size_t i = 0; i < maps->maps.count; i++)
-    st_source_map_destroy(maps->maps.items[i]);
+    st_source_map_destroy(maps->maps.items[i].map);
   ST_FREE(&maps->scripts);
   ST_FREE(&maps->maps);
   st_map_deinit(&maps->scripts_by_file);

@@ -8,9 +8,9 @@
 typedef struct st_source_maps {
   st_pool files;
   ST_VECTOR(struct st_mapped_script) scripts;
-  st_map scripts_by_file;                 // for each process
-  ST_VECTOR(struct st_source_map *) maps; // NULL for one that cannot be used
-  st_map maps_by_origin;                  // which processes share
+  st_map scripts_by_file; // for each process
+  ST_VECTOR(struct st_loaded_map) maps;
+  st_map maps_by_origin; // which processes share
   size_t unusable;
   char first_problem[1024];
 } st_source_maps;
@@ -21,10 +21,13 @@ void st_source_maps_add(st_source_maps *maps, uint32_t process, const char *file
                         bool first);
 
 // Moves a place in JavaScript back to what was written, and turns a `file:` URL into its path. The
-// new strings last as long as the set.
+// new strings last until the next sweep.
 void st_source_maps_apply(st_source_maps *maps, uint32_t process, st_place *place);
 
 // Writes one line for the summary, unless every map could be used.
 bool st_source_maps_note(const st_source_maps *maps, char *line, size_t size);
+
+// Forgets the scripts of processes that are not keys of `living`, and maps that only they used.
+void st_source_maps_sweep(st_source_maps *maps, const st_map *living);
 
 void st_source_maps_deinit(st_source_maps *maps);

@@ -2,12 +2,13 @@
 // names addresses in them. Files and paths are untrusted.
 #pragma once
 
+#include "base/map.h"
 #include "base/place.h"
 #include "core/module.h"
 
 typedef struct st_symbolizer st_symbolizer;
 
-// An ELF image, shared by every process that loads it. It lasts as long as the symbolizer.
+// An ELF image, shared by every process that loads it. It lasts until it is swept away.
 typedef struct st_binary st_binary;
 
 // NULL if memory runs out.
@@ -26,6 +27,11 @@ st_binary *st_symbolizer_open(st_symbolizer *symbolizer, int pid, const st_mappi
 
 // The running kernel, whose addresses need no bias. NULL if memory runs out.
 st_binary *st_symbolizer_kernel(st_symbolizer *symbolizer);
+
+// Frees the binaries that have been neither opened nor kept since the sweep before last, and the
+// pins of processes whose ids are not keys of `living`. Nothing may be naming meanwhile.
+void st_symbolizer_sweep(st_symbolizer *symbolizer, const st_map *living);
+void st_binary_keep(st_binary *binary);
 
 // What it is handed lasts until the call returns.
 typedef struct st_name_sink {

@@ -4,7 +4,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/pool.h"
 #include "symbolize/locator.h"
 
 // The identities that are not hashes.
@@ -14,7 +13,6 @@ struct st_symbolizer {
   st_locator locator;
   ST_VECTOR(st_binary *) binaries;
   st_map binary_by_identity;
-  st_pool names;
 };
 
 st_symbolizer *st_symbolizer_create(void) {
@@ -24,14 +22,18 @@ st_symbolizer *st_symbolizer_create(void) {
   return symbolizer;
 }
 
+static void destroy_binary(st_binary *binary) {
+  st_files_deinit(&binary->borrowed);
+  st_binary_destroy(binary);
+}
+
 void st_symbolizer_destroy(st_symbolizer *symbolizer) {
   if (!symbolizer)
     return;
   for (size_t i = 0; i < symbolizer->binaries.count; i++)
-    st_binary_destroy(symbolizer->binaries.items[i]);
+    destroy_binary(symbolizer->binaries.items[i]);
   ST_FREE(&symbolizer->binaries);
   st_map_deinit(&symbolizer->binary_by_identity);
-  st_pool_deinit(&symbolizer->names);
   st_locator_deinit(&symbolizer->locator);
   free(symbolizer);
 }
@@ -43,20 +45,27 @@ void st_symbolizer_pin(st_symbolizer *symbolizer, int pid, const char *path) {
 static st_binary *known_binary(const st_symbolizer *symbolizer, uint64_t identity) {
   uint32_t index = st_map_get(&symbolizer->binary_by_identity, identity);
   st_binary *binary = index == ST_ABSENT ? NULL : symbolizer->binaries.items[index];
-  return binary && (!binary->image.file || st_file_intact(binary->image.file)) ? binary : NULL;
+  if (!binary || (binary->image.file && !st_file_intact(binary->image.file)))
+    return NULL;
+  st_binary_keep(binary);
+  return binary;
 }
 
 // Takes over `found`'s image. `pid` is the process that has it, if any.
 static st_binary *intern_binary(st_symbolizer *symbolizer, uint64_t identity, st_binary *found,
                                 int pid) {
   st_binary *binary = known_binary(symbolizer, identity);
-  if (binary || !found->name || !ST_RESERVE(&symbolizer->binaries, 1) ||
-      !(binary = malloc(sizeof *binary))) {
+  size_t name_size = strlen(found->name) + 1;
+  if (binary || !ST_RESERVE(&symbolizer->binaries, 1) ||
+      !(binary = malloc(sizeof *binary + name_size))) {
     st_elf_deinit(&found->image);
     return binary;
   }
   *binary = *found;
-  binary->files = &symbolizer->locator.files;
+  binary->name = memcpy(binary + 1, found->name, name_size);
+  binary->identity = identity;
+  binary->borrowed.owner = &symbolizer->locator.files;
+  binary->files = &binary->borrowed;
   st_map_set(&symbolizer->binary_by_identity, identity, symbolizer->binaries.count);
   symbolizer->binaries.items[symbolizer->binaries.count++] = binary;
   // Debug files are looked for at the first sample, but a container's may be gone by then.
@@ -81,7 +90,7 @@ st_binary *st_symbolizer_open(st_symbolizer *symbolizer, int pid, const st_mappi
   st_locator_find(&symbolizer->locator, pid, mapping, path, &found);
   const st_file *file = found.image.file;
   const char *name = basename(file && !found.from_memory && !is_vdso ? file->path : path);
-  found.name = st_pool_string(&symbolizer->names, *name ? name : "[unknown]");
+  found.name = *name ? name : "[unknown]";
   // What was not found must not stand in for what a later process may lead to.
   if (!file)
     identity = XXH3_64bits_withSeed(path, strlen(path), identity);
@@ -92,4 +101,28 @@ st_binary *st_symbolizer_open(st_symbolizer *symbolizer, int pid, const st_mappi
 
 st_binary *st_symbolizer_kernel(st_symbolizer *symbolizer) {
   return intern_binary(symbolizer, KERNEL, &(st_binary){.name = "[kernel]", .is_kernel = true}, 0);
+}
+
+void st_binary_keep(st_binary *binary) { binary->idle_sweeps = 0; }
+
+void st_symbolizer_sweep(st_symbolizer *symbolizer, const st_map *living) {
+  enum { MOST_IDLE_SWEEPS = 2 };
+  size_t kept = 0;
+  st_map_deinit(&symbolizer->binary_by_identity);
+  for (size_t i = 0; i < symbolizer->binaries.count; i++) {
+    st_binary *binary = symbolizer->binaries.items[i];
+    if (++binary->idle_sweeps > MOST_IDLE_SWEEPS) {
+      destroy_binary(binary);
+      continue;
+    }
+    if (binary->image.file)
+      binary->image.file->wanted = true;
+    for (size_t at = 0; at < binary->borrowed.all.count; at++)
+      binary->borrowed.all.items[at]->wanted = true;
+    st_map_set(&symbolizer->binary_by_identity, binary->identity, kept);
+    symbolizer->binaries.items[kept++] = binary;
+  }
+  symbolizer->binaries.count = kept;
+  st_locator_sweep(&symbolizer->locator, living);
+  st_files_sweep(&symbolizer->locator.files);
 }
