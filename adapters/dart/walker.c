@@ -53,9 +53,24 @@ static st_dart_code code_of_frame(st_dart_heap heap, uintptr_t fp, uintptr_t add
   return st_dart_code_holding(heap, st_peek(heap.reader, fp - sizeof fp), address);
 }
 
+// A Code object holds the addresses of its parts and the time when it was compiled.
+static uint64_t jit_key(st_dart_heap heap, st_dart_object code, uintptr_t address) {
+  uint64_t key = address;
+  st_mix_memory(heap.reader, code - 1 + ST_DART_CODE_INSTRUCTIONS, JIT_CODE_BODY, &key);
+  return key;
+}
+
 static stacktick_visit visit_jit(st_dart_heap heap, stacktick_walk *walk, st_dart_frame frame,
                                  uintptr_t address) {
   uintptr_t fp = walk->frame.fp;
+  // Most frames are calls that were checked when they were described.
+  st_dart_object own =
+      walk->interrupted || frame.calls_native ? 0 : st_peek(heap.reader, fp - sizeof fp);
+  if (own & 1 && st_dart_push_known(walk, jit_key(heap, own, address))) {
+    st_dart_step(heap, walk, (st_dart_frame){.code = {own}, .linked = true});
+    return STACKTICK_VISIT_REPLACE;
+  }
+
   if (walk->frame.sp < fp)
     frame.code = code_of_frame(heap, fp, address);
   frame.linked = frame.code.object;
@@ -76,10 +91,7 @@ static stacktick_visit visit_jit(st_dart_heap heap, stacktick_walk *walk, st_dar
     push_stub(heap, walk);
     return STACKTICK_VISIT_REPLACE;
   }
-  // A Code object holds the addresses of its parts and the time when it was compiled.
-  uint64_t key = address;
-  st_mix_memory(heap.reader, frame.code.object - 1 + ST_DART_CODE_INSTRUCTIONS, JIT_CODE_BODY,
-                &key);
+  uint64_t key = jit_key(heap, frame.code.object, address);
   if (!st_dart_push_known(walk, key))
     st_dart_push_new(heap, walk, key, frame.code, address);
   return STACKTICK_VISIT_REPLACE;
