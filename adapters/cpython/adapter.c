@@ -29,5 +29,8 @@ static bool open_target(stacktick_target *target, stacktick_walker *walker) {
 
 static void close_target(stacktick_walker *walker) { free(walker->context); }
 
-const stacktick_adapter st_cpython_adapter = {
-    .name = "cpython", .attach = attach, .open = open_target, .close = close_target};
+const stacktick_adapter st_cpython_adapter = {.name = "cpython",
+                                              .attach = attach,
+                                              .open = open_target,
+                                              .close = close_target,
+                                              .frames_on_heap = true};

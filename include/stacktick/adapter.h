@@ -37,6 +37,9 @@ typedef struct stacktick_adapter {
   // In the recorder, to walk the target from outside. Returns false if the runtime is not there.
   bool (*open)(stacktick_target *target, stacktick_walker *walker);
   void (*close)(stacktick_walker *walker);
+  // Its frames are not on the machine stack, so a copy of that is not enough: from outside, a
+  // running thread is stopped for each walk.
+  bool frames_on_heap;
 } stacktick_adapter;
 
 #ifdef __cplusplus

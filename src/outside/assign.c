@@ -50,6 +50,27 @@ bool st_assign_outside(st_watched_thread *thread, int *perf_error, int *trace_er
   return thread->sampled_by != ST_BY_NOBODY;
 }
 
+bool st_assign_stops_for_runtime(st_watched_thread *thread) {
+  st_runtimes *runtimes = &thread->target->runtimes;
+  if (!runtimes->need_stops) {
+    thread->stops_tried = false;
+    thread->sampled_by = ST_BY_EVENTS;
+  } else if (!thread->stops_tried) {
+    thread->stops_tried = true;
+    int error = st_stops_probe(thread->id);
+    if (!error && st_proc_schedule(&thread->schedule_file, thread->id, &thread->schedule)) {
+      thread->counted_cpu_ns = thread->schedule.cpu_ns;
+      thread->sampled_by = ST_BY_STOPS;
+    } else if (error == EPERM && !runtimes->lack_of_stops_noted) {
+      runtimes->lack_of_stops_noted = true;
+      st_target_note(thread->target,
+                     "Running threads of an interpreter show only native frames, as "
+                     "ptrace may not stop them. Start it with `stacktick record`.");
+    }
+  }
+  return thread->sampled_by == ST_BY_STOPS;
+}
+
 void st_assign_note_refusal(st_watched_thread *thread, int perf_error, int trace_error) {
   st_target *target = thread->target;
   if (target->refusal_noted)
@@ -138,8 +159,10 @@ static void yield_to_agent(st_watched_thread *thread) {
   st_target *target = thread->target;
   if (target->agentless || !target->outside->agent_threads[thread->id])
     return;
-  if (thread->sampled_by == ST_BY_STOPS && !thread->seized)
-    thread->sampled_by = ST_BY_AGENT;
+  if (thread->sampled_by == ST_BY_STOPS && !thread->seized) {
+    thread->sampled_by = thread->stops_tried ? ST_BY_EVENTS : ST_BY_AGENT;
+    thread->stops_tried = false;
+  }
   if (thread->sampled_by == ST_BY_EVENTS && st_events_close(target->outside->events, thread->id)) {
     thread->sampled_by = ST_BY_AGENT;
     target->has_events = target->regions_followed = false;

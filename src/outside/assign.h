@@ -9,6 +9,10 @@ bool st_assign_is_ready(const st_outside *outside, uint64_t now);
 // Starts sampling a thread from outside. If nothing works, sets both errors and returns false.
 bool st_assign_outside(st_watched_thread *thread, int *perf_error, int *trace_error);
 
+// For a thread with perf events: whether ptrace samples it instead, as its runtime needs. The
+// events stay, to report its mappings and children.
+bool st_assign_stops_for_runtime(st_watched_thread *thread);
+
 // Decides for the threads that are undecided, as far as can be told yet.
 void st_assign_threads(st_outside *outside, uint64_t now);
 

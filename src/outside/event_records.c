@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "outside/assign.h"
 #include "outside/events.h"
 #include "outside/machine.h"
 #include "outside/regions.h"
@@ -31,7 +32,8 @@ static st_watched_thread *thread_with_events(st_outside *outside, uint32_t pid, 
                                              uint32_t parent) {
   st_watched_thread *thread = st_roster_add(outside, (int)pid, (int)id, (int)parent);
   if (thread) {
-    thread->sampled_by = ST_BY_EVENTS;
+    if (!thread->stops_tried)
+      thread->sampled_by = ST_BY_EVENTS;
     thread->target->has_events = true;
   }
   return thread;
@@ -67,6 +69,8 @@ static void take_sample(st_outside *outside, size_t buffer, const void *body, bo
     outside->lost++;
     return;
   }
+  if (st_assign_stops_for_runtime(thread))
+    return;
   const uint64_t *at = (const void *)(origin + 1);
   uint64_t period_ns = *at++, chain_length = *at++;
   stacktick_sample_info info = {take_kernel_frames(outside->frames, at, chain_length)};

@@ -48,8 +48,10 @@ void st_runtimes_update(st_target *target, uint64_t now) {
       continue;
     stacktick_walker *walker = &runtimes->walkers[runtimes->count];
     *walker = (stacktick_walker){0};
-    if ((*each)->open(&target->view, walker))
+    if ((*each)->open(&target->view, walker)) {
       runtimes->adapters[runtimes->count++] = *each;
+      runtimes->need_stops |= (*each)->frames_on_heap;
+    }
   }
   if (runtimes->count && !runtimes->known)
     runtimes->known = calloc(1, sizeof *runtimes->known);

@@ -36,8 +36,9 @@ bool st_sample_walk(st_watched_thread *thread, const stacktick_registers *regist
     request.describer = &describer.describer;
     request.thread_id = st_thread_inner_id(thread);
     request.thread_pointer = st_runtimes_thread_pointer(thread);
-    for (; request.walker_count < runtimes->count; request.walker_count++)
-      request.walkers[request.walker_count].walker = &runtimes->walkers[request.walker_count];
+    for (size_t i = 0; i < runtimes->count; i++)
+      if (!copy || !runtimes->adapters[i]->frames_on_heap)
+        request.walkers[request.walker_count++].walker = &runtimes->walkers[i];
   }
   request.reader = st_memory_begin(target, registers->sp, copy, request.thread_pointer);
   *info = (stacktick_sample_info){0};

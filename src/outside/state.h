@@ -24,6 +24,7 @@ typedef struct st_runtimes {
   const stacktick_adapter *adapters[ST_MAX_WALKERS];
   stacktick_walker walkers[ST_MAX_WALKERS];
   st_known_code *known;
+  bool need_stops, lack_of_stops_noted;
   uint64_t next_try_ns, wait_ns;
 } st_runtimes;
 
@@ -87,6 +88,7 @@ typedef struct st_watched_thread {
   uint64_t polled_ns, moved_ns;
   uint64_t counted_cpu_ns, first_system_ns, counted_system_ns, unchecked_ns;
   bool seized, safe_to_stop;
+  bool stops_tried; // in place of its events, for a runtime's sake
   st_wait wait;
 } st_watched_thread;
 
