@@ -3,7 +3,7 @@
 
 #include <stacktick/adapter.h>
 
-enum { ST_DART_HINTS = 1 << 14, ST_DART_MAX_ISOLATES = 4096 };
+enum { ST_DART_HINTS = 1 << 14 };
 
 typedef struct st_dart {
   unsigned version; // 100 times the major number plus the minor
@@ -17,11 +17,10 @@ typedef struct st_dart {
   bool callable; // they are in this process, and safe in a signal handler
 
   // Learnt during walks, by any thread. Every value is checked where it is used.
-  unsigned size_bit;                      // where an Instructions object's size begins in its word
-  uint32_t table_path, failed_searches;   // the way from an isolate group to its table of code
-  uint32_t unplaced_samples;              // of AOT code, between its calls
-  uintptr_t code_near[ST_DART_HINTS];     // Code objects, by the addresses of their instructions
-  int64_t isolates[ST_DART_MAX_ISOLATES]; // main ports, in order of first sight
+  unsigned size_bit;                    // where an Instructions object's size begins in its word
+  uint32_t table_path, failed_searches; // the way from an isolate group to its table of code
+  uint32_t unplaced_samples;            // of AOT code, between its calls
+  uintptr_t code_near[ST_DART_HINTS];   // Code objects, by the addresses of their instructions
 } st_dart;
 
 // Fills in a zeroed `dart`. `inside` says that the target is this process. Returns false, and a

@@ -12,17 +12,9 @@ typedef struct __attribute__((may_alias)) progress {
   bool after_dart; // the last frame visited was Dart's
 } progress;
 
-static uint32_t number_isolate(st_dart *dart, int64_t port) {
-  for (uint32_t i = 0; port && i < ST_DART_MAX_ISOLATES; i++) {
-    int64_t there = __atomic_load_n(&dart->isolates[i], __ATOMIC_RELAXED);
-    if (!there && __atomic_compare_exchange_n(&dart->isolates[i], &there, port, false,
-                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-      there = port;
-    if (there == port)
-      return i + 1;
-  }
-  return 0;
-}
+// A port is random. Its last digits are those of the isolate's id in the VM's service, and are the
+// same whether a thread is sampled from inside or from outside.
+enum { INSTANCE_NUMBERS = 1000000000 };
 
 static bool begin(void *context, stacktick_walk *walk) {
   st_dart *dart = context;
@@ -36,7 +28,7 @@ static bool begin(void *context, stacktick_walk *walk) {
   if (st_dart_get(dart, walk->reader, walk->thread_pointer, dart->current_isolate, &isolate) &&
       isolate && st_dart_get(dart, walk->reader, walk->thread_pointer, dart->main_port, &port)) {
     walk->state = STACKTICK_STATE_RUNNING;
-    walk->instance = number_isolate(dart, (int64_t)port);
+    walk->instance = port % INSTANCE_NUMBERS;
   }
   return !dart->precompiled || st_dart_find_table((st_dart_heap){dart, walk->reader}, group,
                                                   &((progress *)walk->scratch)->table);

@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,17 @@ def installed(program, prefix):
     found = [shutil.which(program), shutil.which(program, path="/usr/bin"),
              *sorted(FOLDER.glob(f"{prefix}*/bin/{program}"))]
     return list({Path(path).resolve(): Path(path) for path in found if path}.values())
+
+
+def started(case, *command):
+    """The id of a program that has printed `ready`, and that ends with the test."""
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if os.geteuid() and scope.exists() and int(scope.read_text()):
+        case.skipTest("kernel.yama.ptrace_scope forbids attaching")
+    program = case.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    case.addCleanup(program.kill)
+    case.assertEqual(program.stdout.readline(), "ready\n")
+    return program.pid
 
 
 def line_of(source, text):

@@ -4,7 +4,7 @@ import os
 import re
 
 from harness import PROGRAMS, Case
-from runtimes import installed, line_of, ticks_by_line
+from runtimes import installed, line_of, started, ticks_by_line
 
 SOURCES = PROGRAMS / "dart"
 DARTS = [dart for dart in installed("dart", "dart") if (dart.resolve().parent / "dartvm").exists()]
@@ -91,6 +91,12 @@ class Dart(Case):
         for index in range(4):
             self.assertGreater(stacks.seconds("main", f"work{index}"), 0)
         self.assertGreater(stacks.seconds("dart::ThreadPool::Worker::Main"), 0, "the VM's own names")
+
+    def test_attaching(self):
+        for command in [self.dart.resolve().parent / "dartvm", SOURCES / "forever.dart"], [self.build("forever.dart")]:
+            self.tool("record", "-q", "-d", "1", "-p", started(self, *command))
+            stacks = self.stacks()
+            self.assertGreater(stacks.seconds("main", "step"), 0.5 * stacks.seconds())
 
     def test_unknown_version_still_has_names(self):
         program = self.build("crossing.dart")

@@ -3,7 +3,7 @@ import re
 import subprocess
 
 from harness import PROGRAMS, ROOT, Case
-from runtimes import installed, line_of, ticks_by_line
+from runtimes import installed, line_of, started, ticks_by_line
 
 SOURCES = PROGRAMS / "python"
 
@@ -103,6 +103,25 @@ class Python(Case):
                 self.assertGreater(self.info()["rooted"], 0.99)
                 stacks = self.stacks()
                 self.assertGreater(stacks.seconds("Py_RunMain", "<module>"), 0.95 * stacks.seconds("Py_RunMain"))
+
+    def check_alternation(self):
+        """Neither C function is ever under the other's Python caller."""
+        stacks = self.stacks()
+        for right, wrong, leaf in ("by_crc", "by_adler", "crc32.*"), ("by_adler", "by_crc", "adler32.*"):
+            self.assertGreater(stacks.seconds("Py_RunMain", "<module>", right, leaf), 0)
+            self.assertEqual(stacks.seconds(wrong, leaf), 0)
+        return stacks
+
+    def test_attaching(self):
+        for python in PYTHONS[0], PYTHONS[-1]:
+            with self.subTest(python=python):
+                pid = started(self, python, SOURCES / "alternate.py", "300")
+                self.tool("record", "-q", "-d", "1.5", "-p", pid)
+                self.check_alternation()
+
+    def test_waiting(self):
+        self.record(PYTHONS[-1], SOURCES / "alternate.py", "1.5", flags=["--wall"])
+        self.assertGreater(self.check_alternation().seconds("<module>", "nap", ".*nanosleep"), 0.01)
 
     def test_unknown_version_gives_native_stacks_and_a_note(self):
         program = self.compile("python/unknown.c", "-rdynamic")
