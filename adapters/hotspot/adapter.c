@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/self.h"
+#include "hotspot/code_cache.h"
 #include "hotspot/walker.h"
 #include "jvmti/fallback.h"
 
@@ -57,25 +58,35 @@ static bool attach(void) {
   return true;
 }
 
+static void close_outside(stacktick_walker *walker) {
+  st_jvm *jvm = walker->context;
+  free(jvm->recent);
+  free(jvm);
+}
+
 static bool open_outside(stacktick_target *target, stacktick_walker *walker) {
   if (!target->find_symbol(target, "JVM_NanoTime"))
     return false;
   st_jvm *jvm = calloc(1, sizeof *jvm);
   if (!jvm)
     return false;
-  if (!understand(target, jvm, walker)) {
-    note_unknown(target, jvm, "Java code has no names.");
+  jvm->pid = target->pid;
+  bool known = understand(target, jvm, walker);
+  // Until then, the loader may still be filling in its tables, and its flags are not yet parsed.
+  bool started = st_peek32(target->reader, jvm->layout.thread_count) > 0;
+  if (!known) {
+    if (started || !target->find_symbol(target, "gHotSpotVMStructs"))
+      note_unknown(target, jvm, "Java code has no names.");
     free(jvm);
     return false;
   }
-  if (!st_jvm_peek(target->reader, jvm->layout.debug_non_safepoints, 1))
+  if (started && !st_jvm_peek(target->reader, jvm->layout.debug_non_safepoints, 1))
     target->note(target, "This JVM records inlining and lines only at calls and safepoints, so "
                          "some time counts towards callers. For full detail, start it with "
                          "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.");
+  jvm->recent = calloc(ST_RECENT_BLOBS, sizeof *jvm->recent); // optional
   return true;
 }
-
-static void close_outside(stacktick_walker *walker) { free(walker->context); }
 
 const stacktick_adapter st_hotspot_adapter = {
     .name = "hotspot", .attach = attach, .open = open_outside, .close = close_outside};

@@ -1,12 +1,12 @@
 #include "hotspot/code_cache.h"
 
 enum { UNREAD, BEING_READ, READ };
-enum { FREE_SEGMENT = 0xff, MAX_FRAME_WORDS = 1 << 16 };
+enum { FREE_SEGMENT = 0xff, MAX_FRAME_WORDS = 1 << 16, RECENT_NS = 1 << 24 };
 
 static bool read_cache(const st_jvm_view *view, st_code_cache *code) {
   const st_jvm_layout *layout = view->layout;
   stacktick_reader *reader = view->reader;
-  *code = (st_code_cache){.call_stub_return = st_peek(view->lasting, layout->call_stub_return)};
+  *code = (st_code_cache){.call_stub_return = st_peek(view->reader, layout->call_stub_return)};
   if (!code->call_stub_return) // the heaps are made before it
     return false;
   uintptr_t list = st_peek(reader, layout->code_heaps);
@@ -32,13 +32,15 @@ static bool read_cache(const st_jvm_view *view, st_code_cache *code) {
 
 bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare) {
   st_jvm *jvm = view->jvm;
+  uintptr_t heap = st_peek(view->reader, view->layout->heap);
+  view->collections = st_peek32(view->reader, heap + view->layout->heap_collections);
   view->code = &jvm->code;
   if (__atomic_load_n(&jvm->code_state, __ATOMIC_ACQUIRE) == READ)
     return true;
   // The interpreter gives back its unused space once it is built. A second thread comes later.
-  bool final = st_peek32(view->lasting, view->layout->thread_count) > 1;
+  bool final = st_peek32(view->reader, view->layout->thread_count) > 1;
   view->code = spare;
-  if (!read_cache(view, spare))
+  if (!read_cache(view, spare) || !st_code_heap_of(view, spare->call_stub_return))
     return false;
   int unread = UNREAD;
   if (final && __atomic_compare_exchange_n(&jvm->code_state, &unread, BEING_READ, false,
@@ -74,8 +76,14 @@ static uintptr_t find_block(const st_jvm_view *view, const st_code_heap *heap, u
   }
 }
 
+static uintptr_t handler_at(const st_jvm_view *view, const st_blob *blob, uintptr_t field) {
+  return view->layout->blob_code_address
+             ? st_peek(view->lasting, blob->address + field)
+             : blob->address + (int32_t)st_peek32(view->lasting, blob->address + field);
+}
+
 // Another thread may be freeing or filling the block, so nothing in it is trusted to be in bounds.
-bool st_blob_find(const st_jvm_view *view, uintptr_t address, st_blob *blob) {
+static bool read_blob(const st_jvm_view *view, uintptr_t address, st_blob *blob) {
   const st_jvm_layout *layout = view->layout;
   stacktick_reader *reader = view->lasting;
   const st_code_heap *heap = st_code_heap_of(view, address);
@@ -96,8 +104,29 @@ bool st_blob_find(const st_jvm_view *view, uintptr_t address, st_blob *blob) {
                 .code_end = start + st_peek32(reader, start + layout->blob_data),
                 .frame_size = frame_words < MAX_FRAME_WORDS ? frame_words * sizeof(uintptr_t) : 0,
                 .is_method = header_size == layout->nmethod_header};
-  return start + header_size <= blob->code_start && blob->code_start <= address &&
-         address < blob->code_end && blob->code_end <= end;
+  if (blob->code_start < start + header_size || address < blob->code_start ||
+      address >= blob->code_end || blob->code_end > end)
+    return false;
+  if (blob->is_method) {
+    blob->id = st_peek32(reader, start + layout->nmethod_id);
+    blob->deopt_handlers[0] = handler_at(view, blob, layout->nmethod_deopt);
+    blob->deopt_handlers[1] = handler_at(view, blob, layout->nmethod_handle_deopt);
+  }
+  return true;
+}
+
+bool st_blob_find(const st_jvm_view *view, uintptr_t address, st_blob *blob) {
+  if (!view->jvm->recent)
+    return read_blob(view, address, blob);
+  st_recent_blob *recent = &view->jvm->recent[st_mix(0, address) % ST_RECENT_BLOBS];
+  uint64_t stamp = st_mix(stacktick_now() / RECENT_NS << 32, view->collections);
+  if (recent->address != address || recent->stamp != stamp) {
+    if (!read_blob(view, address, blob))
+      return false;
+    *recent = (st_recent_blob){address, stamp, *blob};
+  }
+  *blob = recent->blob;
+  return true;
 }
 
 bool st_blob_name(const st_jvm_view *view, const st_blob *blob, char *out, size_t size) {
@@ -109,19 +138,11 @@ unsigned st_nmethod_level(const st_jvm_view *view, const st_blob *blob) {
   return st_jvm_peek(view->lasting, blob->address + view->layout->nmethod_level, 1);
 }
 
-static uintptr_t handler_at(const st_jvm_view *view, const st_blob *blob, uintptr_t field) {
-  return view->layout->blob_code_address
-             ? st_peek(view->lasting, blob->address + field)
-             : blob->address + (int32_t)st_peek32(view->lasting, blob->address + field);
-}
-
 uintptr_t st_nmethod_original_pc(const st_jvm_view *view, const st_blob *blob, uintptr_t pc,
                                  uintptr_t sp) {
-  const st_jvm_layout *layout = view->layout;
-  if (pc != handler_at(view, blob, layout->nmethod_deopt) &&
-      pc != handler_at(view, blob, layout->nmethod_handle_deopt))
+  if (pc != blob->deopt_handlers[0] && pc != blob->deopt_handlers[1])
     return pc;
-  uintptr_t slot = sp + st_peek32(view->lasting, blob->address + layout->nmethod_original_pc);
+  uintptr_t slot = sp + st_peek32(view->lasting, blob->address + view->layout->nmethod_original_pc);
   uintptr_t original = st_peek(view->reader, slot);
   return original > blob->code_start && original <= blob->code_end ? original : pc;
 }

@@ -7,10 +7,22 @@
 typedef struct st_blob {
   uintptr_t address, code_start, code_end;
   uintptr_t frame_size; // in bytes, with the return address; 0 if it has no fixed frame
-  bool is_method;       // an nmethod
+  bool is_method;       // an nmethod, which has the rest
+  uint32_t id;
+  uintptr_t deopt_handlers[2];
 } st_blob;
 
-// Sets view->code, to `spare` while the VM is starting. Returns false if there is no code yet.
+// Each page read from another process costs microseconds, and most of a stack is as it was in the
+// last sample. A method's code takes far longer to be freed and replaced than these are kept.
+enum { ST_RECENT_BLOBS = 4096 };
+typedef struct st_recent_blob {
+  uintptr_t address;
+  uint64_t stamp;
+  st_blob blob;
+} st_recent_blob;
+
+// Completes the view. Its `code` is `spare` while the VM is starting. Returns false if there is no
+// code yet.
 bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare);
 
 const st_code_heap *st_code_heap_of(const st_jvm_view *view, uintptr_t address);

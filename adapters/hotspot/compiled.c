@@ -166,8 +166,7 @@ static bool describe(const st_jvm_view *view, const st_blob *blob, uintptr_t sit
 }
 
 bool st_push_compiled(const st_jvm_view *view, const st_blob *blob, uintptr_t site, bool in_body) {
-  uint32_t id = st_peek32(view->lasting, blob->address + view->layout->nmethod_id);
-  uint64_t fingerprint = st_mix(blob->address, (uint64_t)id << 1 | in_body);
+  uint64_t fingerprint = st_mix(blob->address, (uint64_t)blob->id << 1 | in_body);
   return (st_site_known(view, site, fingerprint) ||
           describe(view, blob, site, in_body, fingerprint)) &&
          st_site_push(view, site);

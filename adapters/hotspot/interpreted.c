@@ -38,9 +38,8 @@ static uint32_t read_site(const st_jvm_view *view, uintptr_t address, uintptr_t 
 // then, the answer is kept, and its class's memory need not be touched.
 static uint32_t summarize(const st_jvm_view *view, const st_interpreted *frame,
                           uintptr_t bytecode) {
-  uintptr_t heap = st_peek(view->lasting, view->layout->heap);
-  uint64_t key = st_peek32(view->lasting, heap + view->layout->heap_collections);
-  key = st_mix(st_mix(st_mix(st_mix(0, key), frame->method), frame->pool_cache), bytecode);
+  uint64_t key = st_mix(
+      st_mix(st_mix(st_mix(0, view->collections), frame->method), frame->pool_cache), bytecode);
   uint64_t *slot = &view->jvm->sites[key % ST_JVM_SITES];
   uint64_t word = __atomic_load_n(slot, __ATOMIC_RELAXED);
   if (word >> 32 == key >> 32)

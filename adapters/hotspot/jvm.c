@@ -1,5 +1,7 @@
 #include "hotspot/jvm.h"
 
+#include <string.h>
+
 st_jvm_view st_jvm_view_of(st_jvm *jvm, stacktick_walk *walk) {
   return (st_jvm_view){.jvm = jvm,
                        .layout = &jvm->layout,
@@ -25,6 +27,11 @@ bool st_jvm_read_symbol(const st_jvm_view *view, uintptr_t symbol, char *out, si
   length = length < size ? length : size - 1;
   out[length] = 0;
   return length && stacktick_read(view->reader, symbol + view->layout->symbol_text, out, length);
+}
+
+bool st_jvm_symbol_is(const st_jvm_view *view, uintptr_t symbol, const char *text) {
+  char found[40];
+  return st_jvm_read_symbol(view, symbol, found, sizeof found) && strcmp(found, text) == 0;
 }
 
 uintptr_t st_jvm_pool_symbol(const st_jvm_view *view, uintptr_t pool, uint32_t index) {

@@ -24,7 +24,9 @@ typedef struct st_code_cache {
 // Threads share the caches without a lock: each entry is one word, or is checked before use.
 typedef struct st_jvm {
   st_jvm_layout layout;
-  stacktick_reader *direct; // loads with no check; NULL if the VM is in another process
+  stacktick_reader *direct;      // loads with no check; NULL if the VM is in another process
+  int pid;                       // of that other process
+  struct st_recent_blob *recent; // for another process; see code_cache.h
   int code_state;
   st_code_cache code;
   uintptr_t stub_list;
@@ -43,10 +45,11 @@ typedef struct st_jvm_view {
   const st_jvm_layout *layout;
   stacktick_walk *walk;
   stacktick_reader *reader;
-  // For memory that the VM never unmaps: its statics, and what the code cache has committed. In
-  // the VM's own process, this spares a system call for each page.
+  // For what the code cache has committed, which is never unmapped. In the VM's own process, this
+  // spares a system call for each page.
   stacktick_reader *lasting;
   const st_code_cache *code;
+  uint32_t collections; // how many have started
 } st_jvm_view;
 
 st_jvm_view st_jvm_view_of(st_jvm *jvm, stacktick_walk *walk);
@@ -59,7 +62,7 @@ static inline uintptr_t st_jvm_peek(stacktick_reader *reader, uintptr_t address,
 
 // Whether a boolean flag exists and is on.
 static inline bool st_jvm_flag(const st_jvm_view *view, uintptr_t flag) {
-  return flag && st_jvm_peek(view->lasting, flag, 1);
+  return flag && st_jvm_peek(view->reader, flag, 1);
 }
 
 // Takes one number in the encoding of debug data and field tables.
@@ -67,6 +70,9 @@ uint32_t st_jvm_take_number(const st_jvm_view *view, st_bytes *bytes);
 
 // Copies a Symbol's text, cut to fit. Returns false if there is none.
 bool st_jvm_read_symbol(const st_jvm_view *view, uintptr_t symbol, char *out, size_t size);
+
+// `text` is short.
+bool st_jvm_symbol_is(const st_jvm_view *view, uintptr_t symbol, const char *text);
 
 // The Symbol at an index of a constant pool, or 0.
 uintptr_t st_jvm_pool_symbol(const st_jvm_view *view, uintptr_t pool, uint32_t index);

@@ -33,7 +33,6 @@
                                                                                                    \
   X(blob_header, true, "CodeBlob")                                                                 \
   X(blob_name, true, "CodeBlob::_name")                                                            \
-  X(blob_size, true, "CodeBlob::_size")                                                            \
   X(blob_header_size, true, "CodeBlob::_header_size")                                              \
   X(blob_frame_words, true, "CodeBlob::_frame_size")                                               \
   X(blob_data, true, "CodeBlob::_data_offset")                                                     \

@@ -26,6 +26,17 @@ bool st_method_read(const st_jvm_view *view, uintptr_t address, st_method *metho
   return true;
 }
 
+static uintptr_t name_of(const st_jvm_view *view, const st_method *method) {
+  return st_jvm_pool_symbol(view, method->pool,
+                            st_jvm_peek(view->reader, method->body + view->layout->body_name, 2));
+}
+
+bool st_method_is_named(const st_jvm_view *view, uintptr_t address, const char *name) {
+  st_method method;
+  return st_method_read(view, address, &method) &&
+         st_jvm_symbol_is(view, name_of(view, &method), name);
+}
+
 static uint32_t take_signed(const st_jvm_view *view, st_bytes *bytes) {
   uint32_t folded = st_jvm_take_number(view, bytes);
   return folded >> 1 ^ -(folded & 1);
@@ -67,11 +78,10 @@ bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t
   const st_jvm_layout *layout = view->layout;
   stacktick_reader *reader = view->reader;
   char class_name[MAX_NAME], word[MAX_NAME / 2];
-  uint32_t name = st_jvm_peek(reader, method->body + layout->body_name, 2);
   if (names->next == names->end ||
       !st_jvm_read_symbol(view, st_peek(reader, method->holder + layout->class_name), class_name,
                           sizeof class_name) ||
-      !st_jvm_read_symbol(view, st_jvm_pool_symbol(view, method->pool, name), word, sizeof word))
+      !st_jvm_read_symbol(view, name_of(view, method), word, sizeof word))
     return false;
   st_text text = st_text_in(names->next, names->end - names->next);
   st_java_add_class(&text, class_name);

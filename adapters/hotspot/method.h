@@ -18,6 +18,8 @@ typedef struct st_names {
 // Returns false if `address` is not a Method.
 bool st_method_read(const st_jvm_view *view, uintptr_t address, st_method *method);
 
+bool st_method_is_named(const st_jvm_view *view, uintptr_t address, const char *name);
+
 // Gives its origin, and the line of a bytecode index. Returns false if there is no room or name.
 bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t index,
                       st_names *names, stacktick_origin *origin, uint32_t *line);

@@ -1,7 +1,5 @@
 #include "hotspot/objects.h"
 
-#include <string.h>
-
 enum { MAX_SUPERS = 32, ARRAY_DATA = 4 };
 
 static const struct {
@@ -17,7 +15,7 @@ static const struct {
 };
 
 static uintptr_t widen(const st_jvm_view *view, uintptr_t narrow, uintptr_t base, uintptr_t shift) {
-  return narrow ? st_peek(view->lasting, base) + (narrow << (st_peek32(view->lasting, shift) & 31))
+  return narrow ? st_peek(view->reader, base) + (narrow << (st_peek32(view->reader, shift) & 31))
                 : 0;
 }
 
@@ -37,11 +35,6 @@ static uintptr_t class_of(const st_jvm_view *view, uintptr_t object) {
   return widen(view, narrow, layout->narrow_class_base, layout->narrow_class_shift);
 }
 
-static bool symbol_is(const st_jvm_view *view, uintptr_t symbol, const char *text) {
-  char found[40];
-  return st_jvm_read_symbol(view, symbol, found, sizeof found) && strcmp(found, text) == 0;
-}
-
 // Up to JDK 20: six shorts for each field. The offset is in the last two, above a tag.
 static uint32_t search_table(const st_jvm_view *view, uintptr_t table, uintptr_t pool,
                              const char *name) {
@@ -50,7 +43,7 @@ static uint32_t search_table(const st_jvm_view *view, uintptr_t table, uintptr_t
   for (uint32_t i = 0; i < count; i++) {
     if (!stacktick_read(view->reader, table + ARRAY_DATA + i * sizeof field, field, sizeof field))
       break;
-    if (symbol_is(view, st_jvm_pool_symbol(view, pool, field[1]), name))
+    if (st_jvm_symbol_is(view, st_jvm_pool_symbol(view, pool, field[1]), name))
       return ((uint32_t)field[5] << 16 | field[4]) >> 2;
   }
   return 0;
@@ -67,7 +60,7 @@ static uint32_t search_stream(const st_jvm_view *view, uintptr_t stream, uintptr
   for (; count && !bytes.failed; count--) {
     for (int i = 0; i < NUMBERS; i++)
       field[i] = st_jvm_take_number(view, &bytes);
-    if (symbol_is(view, st_jvm_pool_symbol(view, pool, field[NAME]), name))
+    if (st_jvm_symbol_is(view, st_jvm_pool_symbol(view, pool, field[NAME]), name))
       return field[OFFSET];
     for (uint32_t flags = field[FLAGS] & FLAGS_WITH_A_NUMBER; flags; flags &= flags - 1)
       st_jvm_take_number(view, &bytes);
@@ -92,8 +85,8 @@ uintptr_t st_object_field(const st_jvm_view *view, uintptr_t object, st_java_fie
   uint64_t *slot = &view->jvm->fields[field], known = __atomic_load_n(slot, __ATOMIC_RELAXED);
   uintptr_t holder = class_of(view, object);
   for (int i = 0; holder && i < MAX_SUPERS; i++) {
-    if (!known && symbol_is(view, st_peek(view->reader, holder + view->layout->class_name),
-                            fields[field].holder)) {
+    if (!known && st_jvm_symbol_is(view, st_peek(view->reader, holder + view->layout->class_name),
+                                   fields[field].holder)) {
       known = holder << 16 | find_offset(view, holder, fields[field].name);
       __atomic_store_n(slot, known, __ATOMIC_RELAXED);
     }
@@ -151,7 +144,7 @@ bool st_object_add_string(const st_jvm_view *view, uintptr_t string, st_text *te
   if (!coder || !st_object_follow(view, string, ST_STRING_VALUE, &array))
     return false;
   uintptr_t array_class = class_of(view, array);
-  if (!symbol_is(view, st_peek(view->reader, array_class + view->layout->class_name), "[B"))
+  if (!st_jvm_symbol_is(view, st_peek(view->reader, array_class + view->layout->class_name), "[B"))
     return false;
   // An array class's layout word has the size of its header in the third byte.
   uintptr_t data =

@@ -4,7 +4,8 @@
 #include "hotspot/jvm.h"
 
 // Gives the walk the state of a collector's or compiler's thread, and now and then its Java name.
-void st_jvm_identify_thread(const st_jvm_view *view);
+// Returns whether it may run Java code.
+bool st_jvm_identify_thread(const st_jvm_view *view);
 
 // The JavaThread whose stack holds the frame being visited, or 0.
 uintptr_t st_jvm_find_thread(const st_jvm_view *view);

@@ -1,5 +1,6 @@
 #include "jvmti/fallback.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stacktick/adapter.h>
@@ -15,6 +16,10 @@ static void rest(long nanoseconds) { nanosleep(&(struct timespec){.tv_nsec = nan
 
 static JavaVM *wait_for_vm(const int32_t *thread_count) {
   jint (*get_vms)(JavaVM **, jsize, jsize *) = stacktick_find_symbol("JNI_GetCreatedJavaVMs");
+  Dl_info library; // a program may close it again, and this thread would not know
+  if (!get_vms || !dladdr(get_vms, &library))
+    return NULL;
+  dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   for (uint64_t looks = 0;; looks++) {
     JavaVM *vm;
     jsize count;
@@ -29,7 +34,7 @@ static void *start_poller(void *thread_count) {
   JavaVM *vm = wait_for_vm(thread_count);
   JNIEnv *jni;
   JavaVMAttachArgs attach = {JNI_VERSION_1_6, "stacktick starter", NULL};
-  if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void *)&jni, &attach) != JNI_OK)
+  if (!vm || (*vm)->AttachCurrentThreadAsDaemon(vm, (void *)&jni, &attach) != JNI_OK)
     return NULL;
   stacktick_java_poller_options options = {.struct_size = sizeof options, .vm = vm, .drain = true};
   stacktick_java_poller *poller;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "hotspot/method.h"
 #include "hotspot/objects.h"
 #include "hotspot/threads.h"
 #include "hotspot/x86_64/frame.h"
@@ -37,20 +38,26 @@ static uintptr_t relative(const st_jvm_view *view, uintptr_t fp, intptr_t slot) 
   return st_slot(fp, (intptr_t)st_peek(view->reader, st_slot(fp, slot)));
 }
 
-static bool push_chunk(const st_jvm_view *view, uintptr_t chunk) {
-  uintptr_t top = st_object_field(view, chunk, ST_CHUNK_SP),
-            bottom = st_object_field(view, chunk, ST_CHUNK_BOTTOM);
-  if (!top || !bottom)
+// A running thread has taken its newest frames back. If they are here, it has just yielded, and the
+// walk has seen them on the stack.
+static bool starts_with_yield(const st_jvm_view *view, uintptr_t sp) {
+  uintptr_t pc = st_peek(view->reader, sp - 8), method = 0;
+  st_blob blob;
+  if (st_in_interpreter(view, pc))
+    method = st_peek(view->reader, st_slot(relative(view, sp - 16, 0), ST_SLOT_METHOD));
+  else if (st_blob_find(view, pc, &blob) && blob.is_method)
+    method = st_peek(view->lasting, blob.address + view->layout->nmethod_method);
+  return st_method_is_named(view, method, "yield0");
+}
+
+static bool push_chunk(const st_jvm_view *view, uintptr_t sp, uintptr_t end) {
+  if (sp < end && starts_with_yield(view, sp))
     return false;
-  uintptr_t start = st_object_end(view, chunk),
-            end = st_slot(start, st_peek32(view->reader, bottom));
-  uintptr_t sp = st_slot(start, st_peek32(view->reader, top)), unextended_sp = sp;
+  uintptr_t unextended_sp = sp;
   for (uintptr_t last = 0; sp < end && sp > last;) {
     uintptr_t pc = st_peek(view->reader, sp - 8);
     st_blob blob;
     last = sp;
-    if (pc == view->walk->scratch[ST_SCRATCH_YIELDER]) // these are on the stack as well
-      return false;
     if (st_in_interpreter(view, pc)) {
       uintptr_t fp = relative(view, sp - 16, 0);
       st_interpreted frame = {st_peek(view->reader, st_slot(fp, ST_SLOT_METHOD)),
@@ -74,21 +81,53 @@ static bool push_chunk(const st_jvm_view *view, uintptr_t chunk) {
   return sp >= end;
 }
 
-static bool push_frozen_frames(const st_jvm_view *view, uintptr_t entry) {
+static bool touch_chunk(const st_jvm_view *view, uintptr_t sp, uintptr_t end) {
+  enum { PAGE = 4096, MOST = 64 * PAGE };
+  for (uintptr_t page = (sp - 16) / PAGE * PAGE; page < end && page < sp + MOST; page += PAGE)
+    st_peek(view->reader, page);
+  return true;
+}
+
+static bool each_chunk(const st_jvm_view *view, uintptr_t entry,
+                       bool (*visit)(const st_jvm_view *view, uintptr_t sp, uintptr_t end)) {
   uintptr_t continuation = st_peek(view->reader, entry + ENTRY_CONTINUATION), chunk;
-  bool sound = st_object_follow(view, continuation, ST_CONTINUATION_TAIL, &chunk);
-  for (int i = 0; sound && chunk && i < MAX_CHUNKS; i++)
-    sound = push_chunk(view, chunk) && st_object_follow(view, chunk, ST_CHUNK_PARENT, &chunk);
-  return sound && !chunk;
+  bool sound = st_object_follow(view, continuation, ST_CONTINUATION_TAIL, &chunk), any = false;
+  for (int i = 0; sound && chunk && i < MAX_CHUNKS; i++) {
+    uintptr_t top = st_object_field(view, chunk, ST_CHUNK_SP),
+              bottom = st_object_field(view, chunk, ST_CHUNK_BOTTOM),
+              start = st_object_end(view, chunk);
+    uintptr_t sp = st_slot(start, st_peek32(view->reader, top)),
+              end = st_slot(start, st_peek32(view->reader, bottom));
+    any |= sp < end;
+    sound = top && bottom && visit(view, sp, end) &&
+            st_object_follow(view, chunk, ST_CHUNK_PARENT, &chunk);
+  }
+  return sound && any && !chunk;
+}
+
+static bool is_unchanged(const st_jvm_view *view, uintptr_t address) {
+  uintptr_t now;
+  return view->reader->read(view->reader, address, &now, sizeof now) &&
+         now == st_peek(view->reader, address);
+}
+
+// From another process, the reader's window is a copy of the stack, and it keeps each other page
+// from when it first reads it. The chunks are those of the sample only if, after that, the same
+// virtual thread still returns to the barrier in the same place.
+static bool push_frozen_frames(const st_jvm_view *view, uintptr_t entry, uintptr_t sp) {
+  return (view->jvm->direct ||
+          (each_chunk(view, entry, touch_chunk) && is_unchanged(view, entry + ENTRY_CONTINUATION) &&
+           is_unchanged(view, sp - 8))) &&
+         each_chunk(view, entry, push_chunk);
 }
 
 bool st_leave_continuation(const st_jvm_view *view, stacktick_registers *frame, bool at_barrier) {
   uintptr_t entry = find_entry(view, frame->sp);
-  if (!entry || !((at_barrier && push_frozen_frames(view, entry)) || st_push_gap(view)))
+  if (!entry || !((at_barrier && push_frozen_frames(view, entry, frame->sp)) || st_push_gap(view)))
     return false;
   *frame = st_caller_at(view, entry + ENTRY_SIZE);
   // The entry's own frame can be shown if the VM says where it stands.
   st_blob blob;
-  uintptr_t pc = st_peek(view->lasting, view->layout->continuation_return);
+  uintptr_t pc = st_peek(view->reader, view->layout->continuation_return);
   return !st_blob_find(view, pc, &blob) || st_push_compiled(view, &blob, pc - 1, true);
 }

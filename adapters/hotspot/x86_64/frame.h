@@ -17,9 +17,8 @@ enum {
 
 // What a walk keeps in its scratch words.
 enum {
-  ST_SCRATCH_WRAPPER,     // the JavaCallWrapper of the last call into Java that it has left
-  ST_SCRATCH_STATE_NOTED, // it has met generated code
-  ST_SCRATCH_YIELDER      // the return address of a yield that is under way
+  ST_SCRATCH_WRAPPER,    // the JavaCallWrapper of the last call into Java that it has left
+  ST_SCRATCH_STATE_NOTED // it has met generated code
 };
 
 static inline uintptr_t st_slot(uintptr_t fp, intptr_t slot) { return fp + slot * 8; }

@@ -86,12 +86,10 @@ static stacktick_registers compiled_caller(const st_jvm_view *view, const st_blo
     return returned_to(&at->machine);
   if (outcome == ST_FRAME_WHOLE && !at->whole)
     return caller_at(view, &at->machine, at->machine.registers[ST_RSP] + blob->frame_size - 16);
-  if (at->interrupted)
-    return (stacktick_registers){0};
-  stacktick_registers caller = st_caller_at(view, at->frame.sp + blob->frame_size - 16);
-  if (outcome == ST_FRAME_LOST) // the one method that does not return to its caller
-    view->walk->scratch[ST_SCRATCH_YIELDER] = caller.pc;
-  return caller;
+  // A run is lost in the method by which a virtual thread yields, whose frame is whole at its
+  // calls.
+  return at->interrupted ? (stacktick_registers){0}
+                         : st_caller_at(view, at->frame.sp + blob->frame_size - 16);
 }
 
 static bool step_compiled(const st_jvm_view *view, const st_blob *blob, cursor *at) {
@@ -220,8 +218,8 @@ static stacktick_visit visit_native(const st_jvm_view *view) {
 
 static bool begin(void *context, stacktick_walk *walk) {
   st_jvm_view view = st_jvm_view_of(context, walk);
-  st_jvm_identify_thread(&view);
-  return true;
+  // The VM's own threads call only stubs that call nothing.
+  return st_jvm_identify_thread(&view) || !walk->in_module;
 }
 
 // Takes a whole run of generated frames in one visit.
