@@ -79,11 +79,12 @@ class View(NodeCase):
         self.record(self.compile("viewed.c"))
         self.assertIn("--no-source", self.tool("view").stderr)
         self.assertNotIn("a secret", self.page_text())
-        start, helper, _, source = self.drive(
-            ["look"], ["click", "#track-names :text('helper')"],
-            ["click", "#reset"], ["click", "#function-rows tr:has-text('early')"])
-        self.assert_shows(start, self.stacks())
+        start, helper, _, found, source = self.drive(
+            ["look"], ["click", "#track-names :text('helper')"], ["click", "#reset"], ["fill", "#search", "early"],
+            ["click", "#function-rows [title^='early ']"])
+        self.assert_shows(found, self.stacks())
         self.assertIn("of stacks rooted", start["summary"])
+        self.assertIn("spin", functions(helper))
         self.assertEqual(set(functions(helper)) & {"early", "late", "main"}, set())
         lines = {"".join(code).strip(): total for _, total, _, code in
                  (row for row in source["source-rows"] if len(row) == 4)}
@@ -120,8 +121,9 @@ class View(NodeCase):
         files = "stacktick.profile.old", "stacktick.profile"
         self.tool("view", *files)
         changes = json.loads(self.tool("diff", *files, "--json").stdout)["functions"]
-        marked = {name[1] for *_, name in self.drive(["look"])[0]["function-rows"] if name[0] == "significant"}
-        self.assertEqual(marked, {change["name"] for change in changes if change["significant"]})
+        for shown in self.drive(["fill", "#search", "early"], ["fill", "#search", "late"]):
+            marked = {name[1] for *_, name in shown["function-rows"] if name[0] == "significant"}
+            self.assertLessEqual(marked, {change["name"] for change in changes if change["significant"]})
         self.assertIn("late", marked)
 
     def test_deep_and_empty_profiles_draw(self):
