@@ -2,11 +2,11 @@
 
 #include "function.h"
 
-enum { ENTRY_FRAME_SIZE = 64, MAX_FRAME_SIZE = 1 << 20, CLOSURE_WORD = 1, WORDS = 24 };
+enum { MAX_FRAME_SIZE = 1 << 20, CLOSURE_WORD = 1, WORDS = 24 };
 
 st_v8_object st_v8_deoptimizer_caller(st_v8_heap *heap, const stacktick_registers *frame,
                                       stacktick_registers *caller) {
-  for (uintptr_t slot = frame->sp; slot < frame->sp + ENTRY_FRAME_SIZE; slot += 8) {
+  for (uintptr_t slot = frame->sp; slot < frame->sp + ST_V8_DEOPTIMIZER_FRAME_SIZE; slot += 8) {
     uintptr_t words[WORDS];
     if (!stacktick_read(heap->reader, st_peek(heap->reader, slot), words, sizeof words) ||
         !st_v8_shared_of(heap, words[CLOSURE_WORD]))

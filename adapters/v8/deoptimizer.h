@@ -2,6 +2,8 @@
 
 #include "heap.h"
 
+enum { ST_V8_DEOPTIMIZER_FRAME_SIZE = 40 };
+
 // The deoptimiser's entry takes the optimised frame off the stack before it calls C++, which breaks
 // the chain of frames. This finds that frame's closure and caller, in the object that it passes on.
 // Returns 0 if `frame` is not that entry's. Signal-safe.

@@ -49,7 +49,7 @@ static bool add_function(stacktick_walk *walk, st_v8_workspace *workspace, size_
   stacktick_position *position = &workspace->positions[depth];
   *origin = (stacktick_origin){name.data, file.data};
   st_v8_script_locate(heap, &workspace->lines, script, start, &origin->line, &origin->column);
-  st_v8_script_locate(heap, &workspace->lines, script, offset, &position->line, &position->column);
+  st_v8_script_locate(heap, &workspace->lines, script, offset == ST_V8_PROLOGUE ? start : offset, &position->line, &position->column);
   return true;
 }
 
@@ -88,7 +88,7 @@ static size_t add_optimized(stacktick_walk *walk, st_v8_workspace *workspace,
   // The exits would get the position that precedes them. A frame that awaits deoptimisation returns
   // to the start of one.
   if (code->offset + code->is_caller >= st_v8_code_exits(heap, code))
-    position = (st_v8_position){-1, -1};
+    position = (st_v8_position){ST_V8_NO_POSITION, -1};
 
   st_v8_object calls = st_v8_element(heap, code->data, layout->data_inlining);
   size_t depth = 0;

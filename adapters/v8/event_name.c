@@ -35,6 +35,10 @@ static void parse_function(char *name, bool is_bytecode, stacktick_code *code) {
                               : STACKTICK_TIER_OPTIMIZED;
   name += strspn(name, "~^+*'");
   long column = cut_number(name, ':'), line = cut_number(name, ':');
+  if (line < 0) { // older versions give no column
+    line = column;
+    column = 0;
+  }
   char *space = line >= 0 ? space_before_file(name) : NULL;
   if (space) {
     *space = '\0';

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "lines.h"
-
-enum { ST_V8_NO_POSITION = -1 };
+#include "positions.h"
 
 // The function that a closure is an instance of. The closure itself may be a stale copy.
 st_v8_object st_v8_shared_of(st_v8_heap *heap, st_v8_object closure);

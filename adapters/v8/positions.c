@@ -36,7 +36,7 @@ static uint64_t unzigzag(uint64_t value) { return value >> 1 ^ -(value & 1); }
 
 static st_v8_position unpack(uint64_t raw) {
   bool outside_script = raw & 1;
-  return (st_v8_position){outside_script ? -1 : (int32_t)(raw >> 1 & 0x3fffffff) - 1,
+  return (st_v8_position){outside_script ? ST_V8_NO_POSITION : (int32_t)(raw >> 1 & 0x3fffffff) - 1,
                           (int32_t)(raw >> 31 & 0xffff) - 1};
 }
 
@@ -46,8 +46,11 @@ st_v8_position st_v8_position_at(st_v8_heap *heap, st_v8_object table, int32_t c
   st_v8_bytes(heap, table, 0, &bytes);
   uint64_t position = 0;
   // Offsets count from -1, which stands for the function's entry.
-  for (int64_t at = -1; st_bytes_left(&bytes);) {
+  int64_t at = -1;
+  for (bool first = true; st_bytes_left(&bytes); first = false) {
     at += (uint32_t)st_v8_take_number(&bytes) >> flag_bits;
+    if (at > code_offset && first)
+      return (st_v8_position){ST_V8_PROLOGUE, -1};
     if (at > code_offset)
       break;
     position += unzigzag(st_v8_take_number(&bytes));

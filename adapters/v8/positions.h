@@ -3,8 +3,10 @@
 
 #include "heap.h"
 
+enum { ST_V8_NO_POSITION = -1, ST_V8_PROLOGUE = -2 };
+
 typedef struct st_v8_position {
-  int32_t offset;   // in the script, or -1
+  int32_t offset;   // in the script, or one of the above
   int32_t inlining; // which inlined call it is in, or -1
 } st_v8_position;
 

@@ -14,7 +14,8 @@ typedef struct progress {
   uint64_t now;
   st_v8_registers registers; // of the innermost frame, if that is generated code
   uint32_t depth, keys;
-  bool in_generated_code;
+  bool in_generated_code; // the innermost frame is
+  bool is_native, calls_native; // the frame being visited
 } progress;
 
 _Static_assert(sizeof(progress) <= sizeof((stacktick_walk *)0)->scratch, "it must fit");
@@ -67,7 +68,7 @@ static void push_machine_frame(stacktick_walk *walk, uintptr_t pc) {
 static stacktick_visit visit_builtin(const st_v8_frame *frame, uintptr_t pc) {
   stacktick_walk *walk = frame->walk;
   st_v8_object deoptimized =
-      walk->frame.fp < walk->frame.sp
+      progress_of(walk)->calls_native && walk->frame.fp < walk->frame.sp + ST_V8_DEOPTIMIZER_FRAME_SIZE
           ? st_v8_deoptimizer_caller(&frame->workspace->heap, &walk->frame, &walk->caller)
           : 0;
   if (deoptimized)
@@ -152,7 +153,9 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   st_v8_runtime *runtime = context;
   progress *done = progress_of(walk);
   uint32_t depth = done->depth++;
-  if (walk->caller_source == STACKTICK_CALLER_TABLE || walk->caller_source == STACKTICK_CALLER_NONE)
+  done->calls_native = done->is_native;
+  done->is_native = walk->caller_source == STACKTICK_CALLER_TABLE;
+  if (done->is_native || walk->caller_source == STACKTICK_CALLER_NONE)
     return STACKTICK_VISIT_KEEP;
   if (!done->workspace)
     done->workspace = st_v8_workspace_claim(runtime->workspaces, walk->thread_id, done->now);

@@ -73,7 +73,8 @@ static outcome jump(search *state, path *way, intptr_t distance) {
 }
 
 static outcome branch(search *state, const path *way, intptr_t distance) {
-  if (state->branch_count < MAX_BRANCHES) {
+  // One that goes backwards closes a loop, or rejoins a path.
+  if (distance > 0 && state->branch_count < MAX_BRANCHES) {
     state->branches[state->branch_count] = *way;
     state->branches[state->branch_count++].pc += distance;
   }
@@ -210,8 +211,12 @@ bool st_v8_frameless_caller(stacktick_reader *reader, const stacktick_registers 
     return false;
   // Callers have frames, so a stack pointer that is too low does no harm.
   bool sp_known = !way.sp_lost && way.sp >= frame->sp && way.sp < frame->fp;
-  *caller = (stacktick_registers){top_of_stack(&state, &way), (sp_known ? way.sp : frame->sp) + 8,
+  *caller = (stacktick_registers){st_peek(reader, frame->sp), (sp_known ? way.sp : frame->sp) + 8,
                                   frame->fp};
+  // Code that is yet to move the return address still has it on top.
+  if (!sp_known && follows_call(reader, caller->pc))
+    return true;
+  caller->pc = top_of_stack(&state, &way);
   return follows_call(reader, caller->pc);
 }
 
