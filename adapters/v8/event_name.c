@@ -33,6 +33,7 @@ static void parse_function(char *name, bool is_bytecode, stacktick_code *code) {
   code->tier = is_bytecode    ? STACKTICK_TIER_INTERPRETED
                : *name == '^' ? STACKTICK_TIER_BASELINE
                               : STACKTICK_TIER_OPTIMIZED;
+  name += has_tag(name, "o*") || has_tag(name, "o+"); // entered from a loop
   name += strspn(name, "~^+*'");
   long column = cut_number(name, ':'), line = cut_number(name, ':');
   if (line < 0) { // older versions give no column

@@ -48,7 +48,7 @@ TEST(names_in_code_events_are_taken_apart) {
       {"JS:*get size /my app/a.js:10:15", "get size", "/my app/a.js", 10, STACKTICK_TIER_OPTIMIZED},
       {"JS:^ node:fs:3:1", "(anonymous)", "node:fs", 3, STACKTICK_TIER_BASELINE},
       {"LazyCompile:*f /a.js:7", "f", "/a.js", 7, STACKTICK_TIER_OPTIMIZED},
-      {"JS:+'f :1:2", "f", "", 1, STACKTICK_TIER_OPTIMIZED},
+      {"JS:o+'f :1:2", "f", "", 1, STACKTICK_TIER_OPTIMIZED},
       {"Builtin:LoadIC", "Builtin:LoadIC", NULL, 0, STACKTICK_TIER_STUB}};
   for (size_t i = 0; i < ST_COUNT(cases); i++) {
     char *text = strdup(cases[i].text);
