@@ -49,7 +49,8 @@ static bool add_function(stacktick_walk *walk, st_v8_workspace *workspace, size_
   stacktick_position *position = &workspace->positions[depth];
   *origin = (stacktick_origin){name.data, file.data};
   st_v8_script_locate(heap, &workspace->lines, script, start, &origin->line, &origin->column);
-  st_v8_script_locate(heap, &workspace->lines, script, offset == ST_V8_PROLOGUE ? start : offset, &position->line, &position->column);
+  st_v8_script_locate(heap, &workspace->lines, script, offset == ST_V8_PROLOGUE ? start : offset,
+                      &position->line, &position->column);
   return true;
 }
 

@@ -20,6 +20,4 @@ typedef struct st_v8_place {
 uint64_t st_v8_describe(stacktick_walk *walk, st_v8_workspace *workspace, const st_v8_place *place);
 
 // Above all real addresses.
-static inline uintptr_t st_v8_address_of(uint64_t content) {
-  return 1ULL << 55 | content >> 15 << 6;
-}
+static inline uintptr_t st_v8_address_of(uint64_t content) { return 1ULL << 55 | content >> 9; }

@@ -3,11 +3,6 @@
 #include "describe.h"
 #include "function.h"
 
-// Checking a frame against the heap takes several reads, each a system call. We spare a frame that
-// was there a moment ago, with the same closure: for it to be another function now, a full
-// collection and a compilation must have fitted in between, and given both the same addresses.
-static const uint64_t moment_ns = 1500000, recheck_ns = 25000000;
-
 static st_v8_sighting *sighting_at(const st_v8_frame *frame, uintptr_t address) {
   st_v8_sighting *sighting = &frame->workspace->sightings[st_mix(0, address) % ST_V8_SIGHTINGS];
   if (sighting->address != address)
@@ -20,36 +15,23 @@ static bool is_known(const st_v8_frame *frame, const st_v8_sighting *sighting) {
          stacktick_walk_knows(frame->walk, st_v8_address_of(sighting->content), sighting->content);
 }
 
-static bool is_still_there(const st_v8_frame *frame, const st_v8_sighting *sighting,
-                           st_v8_object closure) {
-  return sighting->shared && sighting->closure == closure &&
-         frame->now - sighting->seen_at < moment_ns &&
-         frame->now - sighting->checked_at < recheck_ns && is_known(frame, sighting);
-}
-
-static stacktick_frame frame_for(const st_v8_frame *frame, st_v8_sighting *sighting) {
-  sighting->seen_at = frame->now;
-  return sighting->content
-             ? stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content))
-             : 0;
-}
-
 static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sighting,
-                                  st_v8_object closure, const st_v8_place *place,
-                                  uint64_t identity) {
+                                  const st_v8_place *place, uint64_t identity) {
   st_v8_workspace *workspace = frame->workspace;
   identity = st_mix(st_mix(identity, place->tier),
                     st_v8_function_identity(&workspace->heap, place->shared));
   if (identity != sighting->identity || !is_known(frame, sighting)) {
     sighting->identity = identity;
     sighting->content = st_v8_describe(frame->walk, workspace, place);
+    workspace->description_lost |= sighting->content && !is_known(frame, sighting);
     if (place->shared)
       ++*(sighting->content ? &workspace->named : &workspace->unnamed);
   }
-  sighting->closure = closure;
   sighting->shared = place->shared;
-  sighting->checked_at = frame->now;
-  return frame_for(frame, sighting);
+  workspace->runs_javascript = true;
+  if (!sighting->content)
+    return 0;
+  return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content));
 }
 
 // Seen from another process, the closure may be gone by now. The bytecode tells.
@@ -70,10 +52,6 @@ st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *nam
   uintptr_t pc = walk->frame.pc - !walk->interrupted;
   st_v8_object closure = st_v8_slot(frame, ST_V8_CLOSURE_SLOT);
   st_v8_sighting *sighting = sighting_at(frame, pc);
-  if (!walk->interrupted && is_still_there(frame, sighting, closure)) {
-    *named = frame_for(frame, sighting);
-    return ST_V8_JAVASCRIPT;
-  }
 
   st_v8_code code;
   if (!st_v8_code_read(heap, sighting->instructions, pc, &code) &&
@@ -86,7 +64,8 @@ st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *nam
   if (code.tier == STACKTICK_TIER_STUB) {
     place.pattern = st_v8_code_pattern(heap, &code, walk->frame.sp);
     place.tier = place.pattern ? STACKTICK_TIER_OPTIMIZED : STACKTICK_TIER_STUB;
-    *named = name_place(frame, sighting, 0, &place, frame->now);
+    // Nothing tells this code from the next at its address, so it is described anew each time.
+    *named = name_place(frame, sighting, &place, stacktick_now());
     return ST_V8_STUB;
   }
 
@@ -103,7 +82,7 @@ st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *nam
     place.shared = place.shared ? place.shared : st_v8_shared_of(heap, closure);
     identity = st_mix(identity, st_v8_element(heap, code.data, heap->layout->data_optimization));
   }
-  *named = place.shared ? name_place(frame, sighting, closure, &place, identity) : 0;
+  *named = place.shared ? name_place(frame, sighting, &place, identity) : 0;
   return ST_V8_JAVASCRIPT;
 }
 
@@ -122,12 +101,10 @@ static stacktick_frame name_interpreted(const st_v8_frame *frame, st_v8_object c
     offset = frame->registers.offset;
 
   st_v8_sighting *sighting = sighting_at(frame, bytecode + offset);
-  if (is_still_there(frame, sighting, closure))
-    return frame_for(frame, sighting);
   st_v8_place place = {STACKTICK_TIER_INTERPRETED, .offset = (int32_t)(offset - first),
                        .bytecode = st_v8_as(heap, bytecode, ST_V8_BYTECODE)};
   place.shared = owner_of(heap, place.bytecode, closure, sighting);
-  return place.shared ? name_place(frame, sighting, closure, &place, offset) : 0;
+  return place.shared ? name_place(frame, sighting, &place, offset) : 0;
 }
 
 stacktick_frame st_v8_name_host(const st_v8_frame *frame) {
@@ -143,6 +120,6 @@ stacktick_frame st_v8_name_closure(const st_v8_frame *frame, st_v8_object closur
   st_v8_heap *heap = &frame->workspace->heap;
   st_v8_place place = {STACKTICK_TIER_NONE, st_v8_shared_of(heap, closure)};
   return st_v8_script_of(heap, place.shared)
-             ? name_place(frame, sighting_at(frame, place.shared), closure, &place, 0)
+             ? name_place(frame, sighting_at(frame, place.shared), &place, 0)
              : 0;
 }

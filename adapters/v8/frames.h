@@ -8,7 +8,6 @@
 typedef struct st_v8_frame {
   stacktick_walk *walk;
   st_v8_workspace *workspace;
-  uint64_t now;
   bool built;                // the frame pointer is its own
   st_v8_registers registers; // if they can still be this frame's
 } st_v8_frame;

@@ -58,6 +58,8 @@ static const struct {
     {"CodeKindFieldMask", 15},
     {"off_fp_context", -8},
     {"off_fp_function", -16},
+    {"off_fp_bytecode_array", -32},
+    {"off_fp_bytecode_offset", -40},
 };
 
 static bool published(stacktick_target *target, const char *name, int *value) {

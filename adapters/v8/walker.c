@@ -14,7 +14,7 @@ typedef struct progress {
   uint64_t now;
   st_v8_registers registers; // of the innermost frame, if that is generated code
   uint32_t depth, keys;
-  bool in_generated_code; // the innermost frame is
+  bool in_generated_code;       // the innermost frame is
   bool is_native, calls_native; // the frame being visited
 } progress;
 
@@ -58,30 +58,37 @@ static void find_bytecode_sizes(const st_v8_frame *frame) {
   }
 }
 
-static void push_machine_frame(stacktick_walk *walk, uintptr_t pc) {
-  stacktick_walk_push(
-      walk,
-      stacktick_frame_make(walk->interrupted ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN, pc));
+// The innermost two frames can be half built, and are named with the help of registers.
+static bool is_settled(stacktick_walk *walk) {
+  return progress_of(walk)->depth > 2 && !walk->interrupted &&
+         walk->caller_source == STACKTICK_CALLER_FRAME_POINTER;
+}
+
+static stacktick_visit replace_by(const st_v8_frame *frame, stacktick_frame named,
+                                  bool in_builtin) {
+  stacktick_walk_push(frame->walk, named);
+  if (is_settled(frame->walk))
+    st_v8_recent_add(&frame->workspace->recent, frame->walk, named, in_builtin);
+  return STACKTICK_VISIT_REPLACE;
 }
 
 // Beneath the innermost frame, a builtin in a JavaScript function's frame is the interpreter.
 static stacktick_visit visit_builtin(const st_v8_frame *frame, uintptr_t pc) {
   stacktick_walk *walk = frame->walk;
   st_v8_object deoptimized =
-      progress_of(walk)->calls_native && walk->frame.fp < walk->frame.sp + ST_V8_DEOPTIMIZER_FRAME_SIZE
+      progress_of(walk)->calls_native &&
+              walk->frame.fp < walk->frame.sp + ST_V8_DEOPTIMIZER_FRAME_SIZE
           ? st_v8_deoptimizer_caller(&frame->workspace->heap, &walk->frame, &walk->caller)
           : 0;
   if (deoptimized)
     walk->caller_source = STACKTICK_CALLER_WALKER;
   stacktick_frame host =
       deoptimized ? st_v8_name_closure(frame, deoptimized) : st_v8_name_host(frame);
-  if (!host || deoptimized || walk->interrupted)
-    push_machine_frame(walk, pc);
-  if (host) {
-    stacktick_walk_push(walk, host);
-    frame->workspace->runs_javascript = true;
-  }
-  return STACKTICK_VISIT_REPLACE;
+  stacktick_frame builtin =
+      stacktick_frame_make(walk->interrupted ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN, pc);
+  if (host && (deoptimized || walk->interrupted))
+    stacktick_walk_push(walk, builtin);
+  return replace_by(frame, host ? host : builtin, true);
 }
 
 // A frame that is not JavaScript's has its type where the context would be.
@@ -125,8 +132,9 @@ static stacktick_visit visit_by_heap(st_v8_runtime *runtime, const st_v8_frame *
   stacktick_frame host = finding == ST_V8_STUB || !named ? st_v8_name_host(frame) : 0;
   if (!named && !host)
     return STACKTICK_VISIT_KEEP;
-  stacktick_walk_push(walk, host ? host : named);
-  frame->workspace->runs_javascript = true;
+  if (host || finding == ST_V8_JAVASCRIPT)
+    return replace_by(frame, host ? host : named, host);
+  stacktick_walk_push(walk, named);
   return STACKTICK_VISIT_REPLACE;
 }
 
@@ -164,7 +172,7 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   done->workspace->heap.reader = walk->reader;
   done->workspace->heap.layout = &runtime->layout;
 
-  st_v8_frame frame = {walk, done->workspace, done->now, .built = true};
+  st_v8_frame frame = {walk, done->workspace, .built = true};
   if (depth == 0 && walk->interrupted) {
     done->in_generated_code = true;
     done->registers = st_v8_registers_of(&walk->frame);
@@ -179,6 +187,8 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   }
   if (!reads_heap(runtime))
     return visit_by_events(runtime, &frame);
+  if (is_settled(walk) && st_v8_recent_replay(&done->workspace->recent, walk))
+    return STACKTICK_VISIT_REPLACE;
   if (depth == 0)
     find_bytecode_sizes(&frame);
   return visit_by_heap(runtime, &frame);
@@ -211,6 +221,8 @@ static void finish(void *context, stacktick_walk *walk) {
       name_thread(runtime, walk);
     }
   }
+  if (done->workspace->description_lost)
+    st_v8_recent_forget(&done->workspace->recent);
   judge_layout(runtime, done->workspace);
   st_v8_workspace_release(runtime->workspaces, done->workspace);
 }

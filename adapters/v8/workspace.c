@@ -32,8 +32,11 @@ static bool take(st_v8_workspaces *workspaces, int index, int thread, uint64_t n
     workspace->name_sought = false;
     memset(workspace->mapped_scripts, 0, sizeof workspace->mapped_scripts);
     workspace->builtins = (st_v8_builtins){0};
+    st_v8_recent_forget(&workspace->recent);
     st_v8_lines_clear(&workspace->lines);
   }
+  st_v8_recent_begin(&workspace->recent, now);
+  workspace->description_lost = false;
   STORE(workspaces->owners[index].thread, thread);
   STORE(workspaces->owners[index].used_at, now);
   return true;

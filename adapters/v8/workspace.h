@@ -5,10 +5,11 @@
 #include "builtins.h"
 #include "lines.h"
 #include "positions.h"
+#include "recent.h"
 
 enum {
   ST_V8_WORKSPACES = 128,
-  ST_V8_SIGHTINGS = 1 << 14,
+  ST_V8_SIGHTINGS = 1 << 13,
   ST_V8_MAPPED_SCRIPTS = 1 << 10,
   ST_V8_MAX_INLINING = 32,
   ST_V8_NAME_SIZE = 256,
@@ -18,16 +19,16 @@ enum {
 // A place in generated code or bytecode, as it was last seen.
 typedef struct st_v8_sighting {
   uintptr_t address;
-  st_v8_object closure, shared, instructions;
+  st_v8_object shared, instructions;
   uint64_t identity; // of the code that was there
   uint64_t content;  // a hash of what it was described as; 0 if it could not be
-  uint64_t seen_at, checked_at;
 } st_v8_sighting;
 
 typedef struct st_v8_workspace {
   bool runs_javascript, name_sought;
   uint32_t named, unnamed; // places in JavaScript
   uint32_t size_searches;
+  bool description_lost; // in this walk
   st_v8_heap heap;
   st_v8_builtins builtins;
   st_v8_bytecode_sizes bytecode_sizes;
@@ -40,6 +41,7 @@ typedef struct st_v8_workspace {
   } texts[ST_V8_MAX_INLINING];
 
   uint32_t mapped_scripts[ST_V8_MAPPED_SCRIPTS]; // whose source maps have been sent, by id
+  st_v8_recent recent;
   st_v8_sighting sightings[ST_V8_SIGHTINGS];
   st_v8_lines lines;
 } st_v8_workspace;

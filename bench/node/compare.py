@@ -59,7 +59,8 @@ def shares(folder, runs):
     for _ in range(runs):
         run(folder, TOOL, "record", "-q", "--", "node", "--cpu-prof", "--cpu-prof-name=node.cpuprofile", *TSC)
         pid = json.loads(run(folder, TOOL, "info", "--json"))["processes"][0]["pid"]
-        ours += innermost_javascript(json.loads(run(folder, TOOL, "export", "--thread", pid, "-f", "cpuprofile", "-o", "-")))
+        main_thread = run(folder, TOOL, "export", "--thread", pid, "--format", "cpuprofile", "-o", "-")
+        ours += innermost_javascript(json.loads(main_thread))
         theirs += innermost_javascript(json.loads(Path(folder, "node.cpuprofile").read_text()))
     totals = ours.total(), theirs.total()
     print(f"{'function':48} stacktick  --cpu-prof  difference in standard errors ({totals[0]} and {totals[1]} samples)")

@@ -47,9 +47,10 @@ struct st_process {
   st_span agent;
   st_code_map code;
   st_range_tree unknown_sites;
-  st_map file_times; // when generated code from each source file was first sampled
-  st_jit *jit;       // NULL until its first record, unless its owner knows that it started earlier
-  uint64_t version;  // changes whenever an address may have changed its meaning
+  struct st_found_site *found_sites; // a cache, made once there is generated code to search
+  st_map file_times;                 // when generated code from each source file was first sampled
+  st_jit *jit;      // NULL until its first record, unless its owner knows that it started earlier
+  uint64_t version; // changes whenever an address may have changed its meaning
 
   uint32_t lost_samples, lost_events; // what the totals have of the ring's counts
   uint32_t lost_events_applied;

@@ -140,7 +140,28 @@ static uint32_t site_with_no_code(st_process *process, uint64_t address, uint64_
   return site;
 }
 
+// A runtime that is described an address at a time makes the code map deep, and slow to search.
+typedef struct st_found_site {
+  stacktick_frame frame;
+  uint32_t version, site;
+} found_site;
+
+enum { FOUND_SITES = 1 << 14 };
+
+static uint32_t remember(st_process *process, stacktick_frame frame, uint32_t site) {
+  if (!process->found_sites && process->code.tree.root)
+    process->found_sites = calloc(FOUND_SITES, sizeof(found_site));
+  if (process->found_sites)
+    process->found_sites[st_mix(frame) % FOUND_SITES] =
+        (found_site){frame, (uint32_t)process->version, site};
+  return site;
+}
+
 uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time_ns) {
+  const found_site *found =
+      process->found_sites ? &process->found_sites[st_mix(frame) % FOUND_SITES] : NULL;
+  if (found && frame && found->frame == frame && found->version == (uint32_t)process->version)
+    return found->site;
   st_recording *recording = process->recording;
   stacktick_frame_kind kind = stacktick_frame_kind_of(frame);
   uint64_t address = stacktick_frame_address(frame);
@@ -149,11 +170,12 @@ uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time
   address -= kind == STACKTICK_FRAME_RETURN && address;
   const st_placed_code *placed = st_code_map_find(&process->code, address);
   if (placed)
-    return generated_site(process, placed, address);
+    return remember(process, frame, generated_site(process, placed, address));
   const st_loaded_module *module =
       st_range_tree_find(&process->modules, (st_span){address, address + 1});
   if (module && kind != STACKTICK_FRAME_BYTECODE)
-    return native_site(recording, module->binary, address - module->mapping.bias);
+    return remember(process, frame,
+                    native_site(recording, module->binary, address - module->mapping.bias));
   return site_with_no_code(process, address, time_ns);
 }
 
@@ -281,6 +303,7 @@ void st_sites_deinit(st_process *process) {
   st_sites_name_from_files(process, true);
   st_jit_destroy(process->jit);
   st_map_deinit(&process->file_times);
+  free(process->found_sites);
   st_sites_end_segment(process);
   st_range_tree_clear(&process->modules, free);
   st_code_map_clear(&process->code);

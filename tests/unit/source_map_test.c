@@ -10,7 +10,8 @@
 #include "symbolize/source_maps.h"
 
 // Tests write JSON with single quotes.
-static stacktick_error try_parse(const char *text, st_source_map **map, stacktick_failure *failure) {
+static stacktick_error try_parse(const char *text, st_source_map **map,
+                                 stacktick_failure *failure) {
   char *json = strdup(text);
   for (char *quote = json; (quote = strchr(quote, '\''));)
     *quote = '"';
@@ -51,11 +52,11 @@ TEST(a_segment_holds_up_to_the_next_on_its_line) {
 }
 
 TEST(sections_count_from_their_offsets) {
-  st_source_map *map = parse(
-      "\xef\xbb\xbf{'sections': [{'offset': {'line': 0, 'column': 0},"
-      " 'map': {'sourceRoot': '/lib', 'sources': ['a.js'], 'mappings': 'AAAA'}},"
-      " {'map': {'sources': ['b.js'], 'names': ['b'], 'mappings': 'AAAAA;AACA'},"
-      " 'offset': {'line': 0, 'column': 50}}]}");
+  st_source_map *map =
+      parse("\xef\xbb\xbf{'sections': [{'offset': {'line': 0, 'column': 0},"
+            " 'map': {'sourceRoot': '/lib', 'sources': ['a.js'], 'mappings': 'AAAA'}},"
+            " {'map': {'sources': ['b.js'], 'names': ['b'], 'mappings': 'AAAAA;AACA'},"
+            " 'offset': {'line': 0, 'column': 50}}]}");
   expect(map, 1, 50, "/lib/a.js:1:1 -");
   expect(map, 1, 51, "/app/dist/b.js:1:1 b");
   expect(map, 2, 1, "/app/dist/b.js:2:1 -");
@@ -131,11 +132,12 @@ TEST(random_mappings_come_back_and_damage_does_no_harm) {
 }
 
 TEST(urls_become_paths) {
-  static const char *const cases[][2] = {{"a%20b.map?v=2", "/app/100%25/a b.map"},
-                                         {"./../../../x//y", "/x/y"},
-                                         {"file:///tmp/%C3%BC.js", "/tmp/ü.js"},
-                                         {"/abs/a%zz", "/abs/a%zz"},
-                                         {"https://example.org/a.map", "https://example.org/a.map"}};
+  static const char *const cases[][2] = {
+      {"a%20b.map?v=2", "/app/100%25/a b.map"},
+      {"./../../../x//y", "/x/y"},
+      {"file:///tmp/%C3%BC.js", "/tmp/ü.js"},
+      {"/abs/a%zz", "/abs/a%zz"},
+      {"https://example.org/a.map", "https://example.org/a.map"}};
   for (size_t i = 0; i < ST_COUNT(cases); i++) {
     char *path = st_url_resolve(cases[i][0], "/app/100%25/a.js", true);
     assert_string_equal(path, cases[i][1]);
@@ -155,7 +157,8 @@ static st_place place_in(const char *name, const char *file, uint32_t line) {
 
 TEST(each_process_has_its_own_maps_and_all_failures_make_one_line) {
   st_source_maps maps = {0};
-  st_source_maps_add(&maps, 7, "file:///app/a.js", "data:,{\"sources\":[\"a.ts\"],%22names\":", true);
+  st_source_maps_add(&maps, 7, "file:///app/a.js",
+                     "data:,{\"sources\":[\"a.ts\"],%22names\":", true);
   st_source_maps_add(&maps, 7, "file:///app/a.js", "[\"first\"],\"mappings\":\"AAEAA\"}", false);
   st_place places[] = {place_in("a", "file:///app/a.js", 1), place_in("a.b", "file:///app/a.js", 2),
                        place_in("a", "file:///app/a.js", 1)};
@@ -171,7 +174,8 @@ TEST(each_process_has_its_own_maps_and_all_failures_make_one_line) {
 
   char note[512];
   assert_false(st_source_maps_note(&maps, note, sizeof note));
-  static const char *const broken[][2] = {{"/b.js", "https://example.org/b.map"}, {"/c.js", "/dev/zero"}};
+  static const char *const broken[][2] = {{"/b.js", "https://example.org/b.map"},
+                                          {"/c.js", "/dev/zero"}};
   for (size_t i = 0; i < ST_COUNT(broken); i++) {
     st_source_maps_add(&maps, 7, broken[i][0], broken[i][1], true);
     st_place place = place_in("f", broken[i][0], 1);
@@ -179,7 +183,8 @@ TEST(each_process_has_its_own_maps_and_all_failures_make_one_line) {
     assert_string_equal(place.function.file, broken[i][0]);
   }
   assert_true(st_source_maps_note(&maps, note, sizeof note));
-  assert_non_null(strstr(note, "2 scripts such as /b.js (https://example.org/b.map is not a local"));
+  assert_non_null(
+      strstr(note, "2 scripts such as /b.js (https://example.org/b.map is not a local"));
   st_source_maps_deinit(&maps);
 }
 

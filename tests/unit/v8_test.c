@@ -29,11 +29,13 @@ TEST(lines_agree_with_a_plain_count) {
       uint32_t offset = lookup == 1 ? length : random_below(&seed, length);
       st_v8_mark wanted = {0}, found;
       for (uint32_t i = 0; i < offset; i++)
-        if (wide[i] == '\n' || wide[i] >> 1 == 0x2028 >> 1 || (wide[i] == '\r' && wide[i + 1] != '\n'))
+        if (wide[i] == '\n' || wide[i] >> 1 == 0x2028 >> 1 ||
+            (wide[i] == '\r' && wide[i + 1] != '\n'))
           wanted = (st_v8_mark){wanted.line + 1, i + 1};
       assert_true(st_v8_lines_find(lines, st_target_self()->reader, key, &source, offset, &found));
       assert_memory_equal(&found, &wanted, sizeof found);
-      assert_false(st_v8_lines_find(lines, st_target_self()->reader, key, &source, length + 1, &found));
+      assert_false(
+          st_v8_lines_find(lines, st_target_self()->reader, key, &source, length + 1, &found));
     }
   }
   free(lines);
@@ -55,7 +57,8 @@ TEST(names_in_code_events_are_taken_apart) {
     stacktick_code code = {0};
     st_v8_parse_name(text, false, &code);
     assert_string_equal(code.origin.name, cases[i].name);
-    assert_string_equal(code.origin.file ? code.origin.file : "-", cases[i].file ? cases[i].file : "-");
+    assert_string_equal(code.origin.file ? code.origin.file : "-",
+                        cases[i].file ? cases[i].file : "-");
     assert_int_equal(code.origin.line, cases[i].line);
     assert_int_equal(code.tier, cases[i].tier);
     free(text);
@@ -75,13 +78,13 @@ TEST(code_with_no_frame_has_its_caller_found) {
     uint8_t code[64];
     int slot; // of the return address
   } cases[] = {
-      {"\x48\x85\xc0\xc3", 0},                         // test; ret
-      {"\x55\x48\x89\xe5", 0},                         // push rbp; mov rbp, rsp
-      {"\x48\x89\xe5", 1},                             // mov rbp, rsp
-      {"\x5b\x48\x83\xc4\x08\xff\xe1", 2},             // pop rbx; add rsp, 8; jmp rcx
-      {"\x59\x48\x8d\x24\xc4\x51\xc3", 0},             // pop rcx; lea rsp, [rsp+rax*8]; push rcx; ret
-      {"\x50\xff\x74\x24\x08\xff\xe1", 0},             // push rax; push [rsp+8]; jmp rcx
-      {"\x74\x02\xeb\xfc\xc3", 0},                     // a loop that a branch leaves; ret
+      {"\x48\x85\xc0\xc3", 0},             // test; ret
+      {"\x55\x48\x89\xe5", 0},             // push rbp; mov rbp, rsp
+      {"\x48\x89\xe5", 1},                 // mov rbp, rsp
+      {"\x5b\x48\x83\xc4\x08\xff\xe1", 2}, // pop rbx; add rsp, 8; jmp rcx
+      {"\x59\x48\x8d\x24\xc4\x51\xc3", 0}, // pop rcx; lea rsp, [rsp+rax*8]; push rcx; ret
+      {"\x50\xff\x74\x24\x08\xff\xe1", 0}, // push rax; push [rsp+8]; jmp rcx
+      {"\x74\x02\xeb\xfc\xc3", 0},         // a loop that a branch leaves; ret
       {"\x74\x01\xcc\x48\x89\xec\x5d\xc3", HAS_FRAME}, // a branch over a trap; mov rsp, rbp
       {"\x50\xe8\0\0\0\0\xc3", HAS_FRAME},             // push rax; call
       {"\x4c\x8d\x15\0\0\0\0\x41\xff\xe2", HAS_FRAME}, // lea r10, [rip]; jmp r10
