@@ -122,6 +122,7 @@ bool st_v8_layout_read(st_v8_layout *layout, stacktick_target *target) {
     return false;
   stacktick_reader *reader = target->reader;
   *layout = (st_v8_layout){
+      .variables = major,
       .major = st_peek32(reader, major),
       .minor = st_peek32(reader, target->find_symbol(target, VERSION_FIELD("6minor_"))),
   };
@@ -140,6 +141,5 @@ bool st_v8_layout_read(st_v8_layout *layout, stacktick_target *target) {
 
   layout->bytecode_sizes =
       target->find_symbol(target, "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE");
-  layout->variables = target->find_symbol(target, VERSION_FIELD("15version_string_"));
   return true;
 }

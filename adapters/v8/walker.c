@@ -16,6 +16,7 @@ typedef struct progress {
   uint32_t depth, keys;
   bool in_generated_code;       // the innermost frame is
   bool is_native, calls_native; // the frame being visited
+  bool met_native;              // it, or one further in
 } progress;
 
 _Static_assert(sizeof(progress) <= sizeof((stacktick_walk *)0)->scratch, "it must fit");
@@ -72,6 +73,19 @@ static stacktick_visit replace_by(const st_v8_frame *frame, stacktick_frame name
   return STACKTICK_VISIT_REPLACE;
 }
 
+// The builtin that moves an interpreted frame on to baseline code drops its return address, and
+// then builds a frame. Its caller is that interpreted frame, which any builtin's pc serves to name.
+static void step_without_return_address(const st_v8_frame *frame) {
+  stacktick_walk *walk = frame->walk;
+  stacktick_registers own = walk->frame;
+  walk->frame = (stacktick_registers){own.pc, own.fp + 16, st_v8_slot(frame, 0)};
+  if (progress_of(walk)->calls_native && walk->frame.fp > own.fp && st_v8_name_host(frame)) {
+    walk->caller = walk->frame;
+    walk->caller_source = STACKTICK_CALLER_WALKER;
+  }
+  walk->frame = own;
+}
+
 // Beneath the innermost frame, a builtin in a JavaScript function's frame is the interpreter.
 static stacktick_visit visit_builtin(const st_v8_frame *frame, uintptr_t pc) {
   stacktick_walk *walk = frame->walk;
@@ -82,6 +96,8 @@ static stacktick_visit visit_builtin(const st_v8_frame *frame, uintptr_t pc) {
           : 0;
   if (deoptimized)
     walk->caller_source = STACKTICK_CALLER_WALKER;
+  else if (walk->caller_source == STACKTICK_CALLER_UNKNOWN)
+    step_without_return_address(frame);
   stacktick_frame host =
       deoptimized ? st_v8_name_closure(frame, deoptimized) : st_v8_name_host(frame);
   stacktick_frame builtin =
@@ -101,7 +117,7 @@ static bool in_wasm_frame(const st_v8_frame *frame) {
 }
 
 static void want_events(st_v8_runtime *runtime, stacktick_walk *walk, bool all) {
-  if (runtime->has_events && progress_of(walk)->in_generated_code)
+  if (runtime->has_events && progress_of(walk)->in_generated_code && !progress_of(walk)->met_native)
     st_v8_events_request(all);
 }
 
@@ -163,6 +179,7 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   uint32_t depth = done->depth++;
   done->calls_native = done->is_native;
   done->is_native = walk->caller_source == STACKTICK_CALLER_TABLE;
+  done->met_native |= done->is_native;
   if (done->is_native || walk->caller_source == STACKTICK_CALLER_NONE)
     return STACKTICK_VISIT_KEEP;
   if (!done->workspace)
@@ -174,7 +191,8 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
 
   st_v8_frame frame = {walk, done->workspace, .built = true};
   if (depth == 0 && walk->interrupted) {
-    done->in_generated_code = true;
+    done->in_generated_code =
+        !walk->in_module || st_v8_could_be_in_module(&runtime->layout, walk->frame.pc);
     done->registers = st_v8_registers_of(&walk->frame);
   }
   if (depth < 2)

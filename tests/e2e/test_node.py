@@ -132,6 +132,29 @@ class Checks:
                 self.assertIn(recorder.wait(60), (-number, 128 + number))
                 self.assertGreater(self.stacks().seconds("forever", "batch"), 0.05)
 
+    def test_running_process(self):
+        with subprocess.Popen([self.node, SCRIPTS / "endless.js"], stdout=subprocess.PIPE) as process:
+            try:
+                self.tool("record", "-q", "-d", 1, "-p", int(process.stdout.readline()))
+            finally:
+                process.kill()
+        stacks = self.stacks()
+        self.assertGreater(stacks.seconds("node::Start", "forever", "batch", "step"), 0.5 * stacks.seconds())
+        source = SCRIPTS / "endless.js"
+        self.assertEqual(self.functions()["step"], {(str(source), line_of(source, "function step"))})
+
+    def test_waiting_time(self):
+        script = "(function naps() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500); })()"
+        self.run_node(self.write("naps.js", script), flags=["--wall"])
+        self.assertGreater(self.stacks().seconds("node::Start", "naps", "Builtins_CEntry.*"), 0.3)
+
+    def test_deep_recursion(self):
+        script = """function down(n) { return n ? down(n - 1) + 1 : spin(); }
+                    function spin() { while (process.cpuUsage().user < 3e5) for (let i = 0; i < 1e6; i++); }
+                    down(5000);"""
+        self.run_node(self.write("deep.js", script))
+        self.assertEqual({frames.count("down") for frames, _ in self.stacks() if "spin" in frames}, {5001})
+
     def test_unknown_layout_falls_back_to_code_events(self):
         # The first is caught at the start, and the second once frames cannot be named.
         for constant in ("v8dbg_TaggedSize", "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE"):
