@@ -1,12 +1,25 @@
 # Shortcuts around CMake that also install what is missing.
 JOBS ?= $(shell nproc)
 
-.PHONY: build test lint sanitize test-arm fuzz clean
+.PHONY: build demo bench test lint sanitize test-arm fuzz clean
 
 build:
 	@scripts/install-packages build
 	cmake -S . -B build $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS)
+	cmake --build build -j $(JOBS) $(TARGETS)
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) --no-print-directory build TARGETS="--target stacktick_command"
+	build/bin/stacktick record -q -o build/demo.profile -- python3 bench/python/parse.py
+	build/bin/stacktick report build/demo.profile
+
+bench:
+	@scripts/install-packages build demo bench
+	@$(MAKE) --no-print-directory build
+	bench/record.py
+	build/bench/stack_sample
+	bench/exports.py
 
 test:
 	@scripts/install-packages build demo test
