@@ -1,7 +1,7 @@
 # Shortcuts around CMake that also install what is missing.
 JOBS ?= $(shell nproc)
 
-.PHONY: build demo bench test lint sanitize test-arm fuzz clean
+.PHONY: build demo bench package test lint sanitize test-arm fuzz clean
 
 build:
 	@scripts/install-packages build
@@ -21,8 +21,13 @@ bench:
 	build/bench/stack_sample
 	bench/exports.py
 
+package:
+	@scripts/install-packages build package
+	@$(MAKE) --no-print-directory build
+	cd build && cpack
+
 test:
-	@scripts/install-packages build demo test
+	@scripts/install-packages build demo package test
 	@scripts/install-node-tools
 	@$(MAKE) --no-print-directory build
 	ctest --test-dir build --output-on-failure

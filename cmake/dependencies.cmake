@@ -1,6 +1,5 @@
 # What libstacktick-profile and the command link. libstacktick and the agent link libc alone.
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
   libdw
   libelf
@@ -17,3 +16,6 @@ find_library(IBERTY_LIBRARY iberty REQUIRED) # only its two demanglers are linke
 add_library(st_dependencies INTERFACE)
 target_link_libraries(st_dependencies INTERFACE PkgConfig::PROFILE_LIBRARIES ${IBERTY_LIBRARY}
                       Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# The same for those who link the installed static library.
+set(STACKTICK_DEPENDENCY_FLAGS ${PROFILE_LIBRARIES_LDFLAGS} -liberty -ldl -lm)

@@ -1,20 +1,4 @@
-# Compiles the folders under src/, and their subfolders for this architecture, as one part.
-function(stacktick_part name)
-  set(patterns)
-  foreach(folder IN LISTS ARGN)
-    set(base ${PROJECT_SOURCE_DIR}/src/${folder})
-    list(APPEND patterns ${base}/*.c ${base}/${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
-  endforeach()
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  add_library(${name} OBJECT ${sources})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(${name} PUBLIC ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})
-endfunction()
-
-stacktick_part(st_signal_safe core unwind capture)
-# Binds imports at load: lazy binding would run the loader in a signal handler, on a large frame.
-target_compile_options(st_signal_safe PRIVATE -fno-plt)
-stacktick_part(st_sampler sampler inject)
+# libstacktick-profile, the command and the agent.
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
                view profiler continuous)
 target_link_libraries(st_profile PUBLIC st_dependencies)
@@ -25,7 +9,17 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 add_library(st_internal STATIC)
 target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_adapters)
 
-include(${CMAKE_CURRENT_LIST_DIR}/libraries.cmake)
+# The profile library has its own copy of a few of libstacktick's files, which keep no state.
+set(stateless core/ring.c core/${CMAKE_SYSTEM_PROCESSOR}/syscall.S capture/emit.c unwind/tables.c)
+list(TRANSFORM stateless PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_library(st_stateless OBJECT ${stateless})
+target_include_directories(st_stateless PRIVATE $<TARGET_PROPERTY:st_signal_safe,INCLUDE_DIRECTORIES>)
+target_compile_definitions(st_stateless PRIVATE ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})
+stacktick_library(stacktick_profile st_profile st_stateless)
+target_link_libraries(stacktick_profile PUBLIC stacktick PRIVATE st_dependencies)
+target_link_options(stacktick_profile PRIVATE LINKER:--no-undefined)
+target_link_libraries(stacktick_profile_static PUBLIC stacktick_static PRIVATE
+                      $<BUILD_INTERFACE:st_dependencies> "$<INSTALL_INTERFACE:${STACKTICK_DEPENDENCY_FLAGS}>")
 
 stacktick_part(st_cli cli)
 add_executable(stacktick_command)

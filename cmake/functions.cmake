@@ -1,3 +1,16 @@
+# Compiles the folders under src/, and their subfolders for this architecture, as one part.
+function(stacktick_part name)
+  set(patterns)
+  foreach(folder IN LISTS ARGN)
+    set(base ${PROJECT_SOURCE_DIR}/src/${folder})
+    list(APPEND patterns ${base}/*.c ${base}/${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
+  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${name} PUBLIC ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})
+endfunction()
+
 # Makes NAME and NAME_static from object libraries. Both export only stacktick_*: the archive holds
 # one object, linked beforehand, whose hidden symbols are made local.
 function(stacktick_library name)
@@ -27,17 +40,3 @@ function(stacktick_library name)
     add_library(stacktick::${target} ALIAS ${target})
   endforeach()
 endfunction()
-
-stacktick_part(st_embedded sampler/embedded)
-stacktick_library(stacktick st_signal_safe st_sampler st_embedded)
-
-# The profile library has its own copy of a few of libstacktick's files, which keep no state.
-set(stateless core/ring.c core/${CMAKE_SYSTEM_PROCESSOR}/syscall.S capture/emit.c unwind/tables.c)
-list(TRANSFORM stateless PREPEND ${PROJECT_SOURCE_DIR}/src/)
-add_library(st_stateless OBJECT ${stateless})
-target_include_directories(st_stateless PRIVATE $<TARGET_PROPERTY:st_signal_safe,INCLUDE_DIRECTORIES>)
-target_compile_definitions(st_stateless PRIVATE ST_ARCHITECTURE=${CMAKE_SYSTEM_PROCESSOR})
-stacktick_library(stacktick_profile st_profile st_stateless)
-target_link_libraries(stacktick_profile PUBLIC stacktick PRIVATE st_dependencies)
-target_link_options(stacktick_profile PRIVATE LINKER:--no-undefined)
-target_link_libraries(stacktick_profile_static PUBLIC stacktick_static PRIVATE st_dependencies)

@@ -1,0 +1,9 @@
+# libstacktick, which needs nothing but libc.
+find_package(Threads REQUIRED)
+
+stacktick_part(st_signal_safe core unwind capture)
+# Binds imports at load: lazy binding would run the loader in a signal handler, on a large frame.
+target_compile_options(st_signal_safe PRIVATE -fno-plt)
+stacktick_part(st_sampler sampler inject)
+stacktick_part(st_embedded sampler/embedded)
+stacktick_library(stacktick st_signal_safe st_sampler st_embedded)

@@ -1,0 +1,21 @@
+# A project of someone else's: it uses an installed stacktick, or with SOURCE, fetches libstacktick.
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+
+if(SOURCE)
+  include(FetchContent)
+  set(STACKTICK_PROFILES OFF CACHE BOOL "")
+  FetchContent_Declare(stacktick SOURCE_DIR ${SOURCE})
+  FetchContent_MakeAvailable(stacktick)
+else()
+  find_package(stacktick 0.1 REQUIRED)
+  foreach(library stacktick_profile stacktick_profile_static)
+    add_executable(with_${library} ${EXAMPLE})
+    target_link_libraries(with_${library} PRIVATE stacktick::${library})
+  endforeach()
+endif()
+
+foreach(library stacktick stacktick_static)
+  add_executable(with_${library} sample.c)
+  target_link_libraries(with_${library} PRIVATE stacktick::${library})
+endforeach()
