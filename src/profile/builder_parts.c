@@ -3,9 +3,9 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
+#include "profile/activity.h"
 #include "profile/builder_state.h"
 #include "profile/limits.h"
-#include "profile/v8_activity.h"
 
 st_builder *st_builder_create(void) { return calloc(1, sizeof(st_builder)); }
 
@@ -23,7 +23,7 @@ void st_builder_destroy(st_builder *builder) {
   if (!builder)
     return;
   if (!builder->failure.code)
-    st_builder_find_v8_activity(builder);
+    st_builder_find_activity(builder);
   drop_indexes(builder);
   st_pool_deinit(&builder->strings);
   ST_FREE(&builder->parts);
@@ -115,7 +115,7 @@ stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **resul
   if (!builder->parts.count || builder->samples.count > ended_sample_count(builder))
     st_builder_end_part(builder, &(st_part){.wall = profile->wall, .unit = profile->unit});
   if (!builder->failure.code)
-    st_builder_find_v8_activity(builder);
+    st_builder_find_activity(builder);
   drop_indexes(builder);
   if (!builder->failure.code) {
     align_parts(builder);

@@ -90,6 +90,7 @@ class Dart(Case):
         stacks = self.stacks()
         for index in range(4):
             self.assertGreater(stacks.seconds("main", f"work{index}"), 0)
+        self.assertRegex(self.tool("report").stdout, r"(?s)VM state [^\n]*% compiling.*VM instance")
         self.assertGreater(stacks.seconds("dart::ThreadPool::Worker::Main"), 0, "the VM's own names")
 
     def test_attaching(self):

@@ -1,4 +1,4 @@
-#include "profile/v8_activity.h"
+#include "profile/activity.h"
 
 #include <string.h>
 
@@ -8,11 +8,26 @@
 
 static const char v8_namespace[] = "v8::internal::";
 
-// Where V8 enters each activity, by the start of the name within its namespace.
-static const struct {
+// Where a VM enters an activity, by the start of a function's name.
+typedef struct landmark {
   const char *start;
   stacktick_state state;
-} landmarks[] = {
+} landmark;
+
+static const landmark dart_landmarks[] = {
+    {"dart::Heap::Collect", STACKTICK_STATE_COLLECTING},
+    {"dart::Scavenger", STACKTICK_STATE_COLLECTING},
+    {"dart::ConcurrentMarkTask::", STACKTICK_STATE_COLLECTING},
+    {"dart::ParallelMarkTask::", STACKTICK_STATE_COLLECTING},
+    {"dart::ConcurrentSweeperTask::", STACKTICK_STATE_COLLECTING},
+    {"dart::ParallelSweepTask::", STACKTICK_STATE_COLLECTING},
+    {"dart::CompactorTask::", STACKTICK_STATE_COLLECTING},
+    {"dart::Compiler::Compile", STACKTICK_STATE_COMPILING},
+    {"dart::CompileFunctionHelper", STACKTICK_STATE_COMPILING},
+};
+
+// Within V8's namespace.
+static const landmark v8_landmarks[] = {
     {"Heap::CollectGarbage", STACKTICK_STATE_COLLECTING},
     {"Heap::PerformGarbageCollection", STACKTICK_STATE_COLLECTING},
     {"IncrementalMarking", STACKTICK_STATE_COLLECTING},
@@ -55,18 +70,24 @@ static bool begins(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
+static stacktick_state state_at(const char *name, const landmark *landmarks, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (begins(name, landmarks[i].start))
+      return landmarks[i].state;
+  return STACKTICK_STATE_NONE;
+}
+
 // JavaScript that a collection or a compilation calls back into is running again.
 static stacktick_state state_entered_by(const stacktick_function *function) {
   if (st_is_managed(function))
     return STACKTICK_STATE_RUNNING;
+  if (begins(function->name, "dart::"))
+    return state_at(function->name, dart_landmarks, ST_COUNT(dart_landmarks));
   if (!begins(function->name, v8_namespace))
     return STACKTICK_STATE_NONE;
   const char *name = function->name + strlen(v8_namespace);
   name += begins(name, "(anonymous namespace)::") ? strlen("(anonymous namespace)::") : 0;
-  for (size_t i = 0; i < ST_COUNT(landmarks); i++)
-    if (begins(name, landmarks[i].start))
-      return landmarks[i].state;
-  return STACKTICK_STATE_NONE;
+  return state_at(name, v8_landmarks, ST_COUNT(v8_landmarks));
 }
 
 static uint8_t role_of(const stacktick_function *function) {
@@ -97,14 +118,15 @@ static void apply(st_builder *builder, const activity *stacks) {
   }
 }
 
-void st_builder_find_v8_activity(st_builder *builder) {
+void st_builder_find_activity(st_builder *builder) {
   const stacktick_function *functions = builder->functions.items;
   size_t count = builder->functions.count;
-  bool has_v8 = false;
-  for (size_t i = 0; i < count && !has_v8; i++)
-    has_v8 = begins(functions[i].name, "v8::") || begins(functions[i].name, "node::");
-  activity *entered = has_v8 ? calloc(count + builder->stacks.count, sizeof *entered) : NULL;
-  if (!has_v8 || !st_builder_has_memory(builder, entered)) {
+  bool has_vm = false;
+  for (size_t i = 0; i < count && !has_vm; i++)
+    has_vm = begins(functions[i].name, "v8::") || begins(functions[i].name, "node::") ||
+             begins(functions[i].name, "dart::");
+  activity *entered = has_vm ? calloc(count + builder->stacks.count, sizeof *entered) : NULL;
+  if (!has_vm || !st_builder_has_memory(builder, entered)) {
     free(entered);
     return;
   }
