@@ -92,7 +92,6 @@
   X(thread_object, true, "JavaThread::_threadObj")                                                 \
   X(thread_anchor, true, "JavaThread::_anchor")                                                    \
   X(anchor_sp, true, "JavaFrameAnchor::_last_Java_sp")                                             \
-  X(anchor_pc, true, "JavaFrameAnchor::_last_Java_pc")                                             \
   X(anchor_fp, true, "JavaFrameAnchor::_last_Java_fp")                                             \
   X(wrapper_anchor, true, "JavaCallWrapper::_anchor")                                              \
   X(wrapper_slot, true, "frame::entry_frame_call_wrapper_offset")                                  \

@@ -116,6 +116,15 @@ class Java(JavaCase):
                     self.assertEqual(stacks.seconds(f"Churn.via{own}", rf"Churn\$Plugin{other}.applyAsLong"), 0)
                 self.assertGreater(self.info()["rooted"], 0.98)
 
-    def test_a_jvm_below_a_script_is_found(self):
-        self.record("sh", "-c", '"$@"; true', "-", *self.java(self.newest_jdk(), "Waiting", 300))
+    def test_a_jvm_that_another_starts_is_found(self):
+        java = self.java(self.newest_jdk(), "-Xcheck:jni")
+        done = self.record(*java, "Launch", *java, "Waiting", 500)
+        self.assertEqual((done.stdout, done.stderr), ("ready\n", ""))
         self.assertGreater(self.stacks().seconds("java.lang.Thread.run", "Waiting.spin"), 0.01)
+
+    def test_a_program_may_close_the_jvm_library(self):
+        program = self.compile("java/unload.c")
+        for release in self.each_jdk(11, 17, 25):
+            with self.subTest(release=release):
+                self.record(program, JDKS[release] / "lib/server/libjvm.so")
+                self.assertGreater(self.stacks().seconds("work"), 0.01)
