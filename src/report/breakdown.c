@@ -64,7 +64,8 @@ bool st_report_kinds_of_time(const st_report *report) {
   return true;
 }
 
-// Threads or processes with one name are one row: a build has thousands of compilers.
+// Threads or processes with one name are one row: a build has thousands of compilers. Main threads
+// stay apart from the others, which inherit their name.
 typedef struct group {
   uint32_t first, members;
   uint64_t waiting_ns;
@@ -83,9 +84,11 @@ static bool add_member(grouping *table, const stacktick_profile *profile, uint32
   uint32_t index = (uint32_t)table->count;
   if (table->by_name) {
     uint32_t process = table->of_threads ? profile->threads[member].process : member;
-    const char *names[] = {profile->processes[process].name,
-                           table->of_threads ? profile->threads[member].name : NULL};
-    index = st_pool_intern(&table->names, names, sizeof names);
+    const stacktick_profile_thread *thread = table->of_threads ? &profile->threads[member] : NULL;
+    uintptr_t key[] = {(uintptr_t)profile->processes[process].name,
+                       thread ? (uintptr_t)thread->name : 0,
+                       thread && thread->id == profile->processes[process].pid};
+    index = st_pool_intern(&table->names, key, sizeof key);
     if (index == ST_ABSENT)
       return false;
   }

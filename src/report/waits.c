@@ -7,12 +7,14 @@
 #include "profile/names.h"
 #include "report/report.h"
 
-enum { USUAL_ROWS = 8, MOST_GAP_INTERVALS = 5 };
+enum { USUAL_ROWS = 8, MOST_GAP_INTERVALS = 5, HOLDER_FRAMES = 3 };
 
 // A row's key. What a table does not tell apart is 0, and what is unknown is STACKTICK_NO_INDEX.
 typedef struct wait_key {
   uint32_t function, system_call;
-  uint32_t holder_thread, holder_function, holder_waits; // in `whole`
+  // Of `whole`. Threads with one name count as the first of them, so that a pool is one row.
+  uint32_t holder_thread, holder_waits;
+  uint32_t holder_frames, holder_functions[HOLDER_FRAMES];
 } wait_key;
 
 typedef struct wait_table {
@@ -23,10 +25,11 @@ typedef struct wait_table {
 // Follows each thread of the unfiltered profile through time.
 typedef struct holders {
   const stacktick_profile *profile;
-  st_pool ids;            // of threads
-  uint32_t *current;      // for each id, a sample, plus 1
-  uint32_t *next;         // for each sample, the next with its id, plus 1
-  uint32_t *own_function; // by stack
+  st_pool ids;         // of threads
+  uint32_t *current;   // for each id, a sample, plus 1
+  uint32_t *next;      // for each sample, the next with its id, plus 1
+  uint32_t *own_frame; // by stack
+  st_map threads_by_name;
 } holders;
 
 static bool is_system_code(const stacktick_function *function) {
@@ -41,17 +44,21 @@ static bool is_system_code(const stacktick_function *function) {
   return found;
 }
 
-// For each stack, the innermost function that is the program's own: a managed one if there is any.
-static uint32_t *find_own_functions(const stacktick_profile *profile) {
+static const stacktick_function *function_at(const stacktick_profile *profile, uint32_t stack) {
+  return &profile->functions[st_function_at(profile, stack)];
+}
+
+// For each stack, the innermost frame that is the program's own: a managed one if there is any.
+static uint32_t *find_own_frames(const stacktick_profile *profile) {
   uint32_t *own = calloc(profile->stack_count + 1, sizeof *own);
   for (uint32_t i = 0; own && i < profile->stack_count; i++) {
     uint32_t caller = profile->stacks[i].caller;
-    own[i] = st_function_at(profile, i);
-    const stacktick_function *function = &profile->functions[own[i]];
-    if (caller != STACKTICK_NO_INDEX && !st_is_managed(function) &&
-        (st_is_managed(&profile->functions[own[caller]]) ||
-         (is_system_code(function) && !is_system_code(&profile->functions[own[caller]]))))
-      own[i] = own[caller];
+    const stacktick_function *function = function_at(profile, i);
+    const stacktick_function *outer =
+        caller == STACKTICK_NO_INDEX ? NULL : function_at(profile, own[caller]);
+    bool passes = outer && !st_is_managed(function) &&
+                  (st_is_managed(outer) || (is_system_code(function) && !is_system_code(outer)));
+    own[i] = passes ? own[caller] : i;
   }
   return own;
 }
@@ -67,14 +74,15 @@ static uint32_t id_of(holders *all, const stacktick_profile *profile, uint32_t t
 
 static bool follow_threads(holders *all) {
   const stacktick_profile *profile = all->profile;
-  all->own_function = find_own_functions(profile);
+  all->own_frame = find_own_frames(profile);
   all->current = calloc(2 * profile->thread_count, sizeof *all->current);
   all->next = calloc(profile->sample_count, sizeof *all->next);
-  if (!all->own_function || !all->current || !all->next)
+  if (!all->own_frame || !all->current || !all->next)
     return false;
   uint32_t *ids = all->current + profile->thread_count;
   for (uint32_t i = 0; i < profile->thread_count; i++)
-    if ((ids[i] = id_of(all, profile, i, profile->threads[i].id)) == ST_ABSENT)
+    if ((ids[i] = id_of(all, profile, i, profile->threads[i].id)) == ST_ABSENT ||
+        st_map_intern(&all->threads_by_name, (uintptr_t)profile->threads[i].name, i) == ST_ABSENT)
       return false;
   for (uint32_t i = (uint32_t)profile->sample_count; i--;) {
     uint32_t *current = &all->current[ids[profile->samples[i].thread]];
@@ -88,20 +96,31 @@ static uint64_t gap(const stacktick_sample *sample, uint64_t time_ns) {
   return ST_MAX(sample->time_ns, time_ns) - ST_MIN(sample->time_ns, time_ns);
 }
 
+static void list_own_callers(const holders *all, uint32_t stack, wait_key *key) {
+  while (stack != STACKTICK_NO_INDEX && key->holder_frames < HOLDER_FRAMES) {
+    stack = all->own_frame[stack];
+    if (key->holder_frames && is_system_code(function_at(all->profile, stack)))
+      return;
+    key->holder_functions[key->holder_frames++] = st_function_at(all->profile, stack);
+    stack = all->profile->stacks[stack].caller;
+  }
+}
+
 // Finds the holder's sample that is nearest to `time_ns`, which never falls from call to call.
 static void describe_holder(holders *all, uint32_t id, uint64_t time_ns, wait_key *key) {
   const stacktick_sample *samples = all->profile->samples;
-  key->holder_thread = key->holder_function = STACKTICK_NO_INDEX;
+  key->holder_thread = STACKTICK_NO_INDEX;
   if (id >= all->profile->thread_count || !all->current[id])
     return;
   uint32_t at = all->current[id] - 1;
   while (all->next[at] && gap(&samples[all->next[at] - 1], time_ns) <= gap(&samples[at], time_ns))
     at = all->next[at] - 1;
   all->current[id] = at + 1;
-  key->holder_thread = samples[at].thread;
+  key->holder_thread =
+      st_map_get(&all->threads_by_name, (uintptr_t)all->profile->threads[samples[at].thread].name);
   if (gap(&samples[at], time_ns) <=
       samples[at].weight_ns + MOST_GAP_INTERVALS * all->profile->interval_ns) {
-    key->holder_function = all->own_function[samples[at].stack];
+    list_own_callers(all, samples[at].stack, key);
     key->holder_waits = (samples[at].flags & STACKTICK_SAMPLE_WAITING) != 0;
     key->system_call = samples[at].system_call;
   }
@@ -116,14 +135,14 @@ static bool add_wait(wait_table *table, const wait_key *key, uint64_t ns) {
   return index != ST_ABSENT;
 }
 
-static bool gather(const st_report *report, const uint32_t *own_function, holders *all,
+static bool gather(const st_report *report, const uint32_t *own_frame, holders *all,
                    wait_table *calls, wait_table *locks) {
   const stacktick_profile *profile = report->profile;
   for (size_t i = 0; i < profile->sample_count; i++) {
     const stacktick_sample *sample = &profile->samples[i];
     if (!(sample->flags & STACKTICK_SAMPLE_WAITING))
       continue;
-    wait_key key = {own_function[sample->stack], sample->system_call};
+    wait_key key = {st_function_at(profile, own_frame[sample->stack]), sample->system_call};
     if (!add_wait(calls, &key, sample->weight_ns))
       return false;
     if (!sample->lock_holder)
@@ -165,15 +184,17 @@ static void print_lock(const st_report *report, const wait_key *key) {
     st_print(printer, ST_DIM, "a thread with no samples");
     return;
   }
-  st_print(printer, ST_PLAIN, whole->threads[key->holder_thread].name);
-  st_printf(printer, ST_DIM, " %d", whole->threads[key->holder_thread].id);
-  if (key->holder_function == STACKTICK_NO_INDEX)
+  st_printf(printer, ST_PLAIN, "'%s'", whole->threads[key->holder_thread].name);
+  if (!key->holder_frames)
     return;
   if (key->holder_waits)
     st_printf(printer, ST_DIM, ", waiting (%s) in ", call_text(whole, key->system_call).text);
   else
     st_print(printer, ST_DIM, ", running ");
-  st_print_function(printer, &whole->functions[key->holder_function], ST_LABEL_NONE, 0);
+  for (size_t i = 0; i < key->holder_frames; i++) {
+    st_print(printer, ST_DIM, !i ? "" : printer->unicode ? " ← " : " <- ");
+    st_print_function(printer, &whole->functions[key->holder_functions[i]], ST_LABEL_NONE, 0);
+  }
 }
 
 static void print_table(const st_report *report, wait_table *table, const char *title,
@@ -197,17 +218,18 @@ bool st_report_waits(const st_report *report) {
     return true;
   wait_table calls = {0}, locks = {0};
   holders all = {report->whole};
-  uint32_t *own_function = find_own_functions(report->profile);
-  bool sound = own_function && gather(report, own_function, &all, &calls, &locks);
+  uint32_t *own_frame = find_own_frames(report->profile);
+  bool sound = own_frame && gather(report, own_frame, &all, &calls, &locks);
   if (sound) {
     print_table(report, &calls, "System call      Called from", print_call);
     print_table(report, &locks, "For a mutex, in", print_lock);
   }
-  free(own_function);
-  free(all.own_function);
+  free(own_frame);
+  free(all.own_frame);
   free(all.current);
   free(all.next);
   st_pool_deinit(&all.ids);
+  st_map_deinit(&all.threads_by_name);
   st_pool_deinit(&calls.keys);
   st_pool_deinit(&locks.keys);
   ST_FREE(&calls.rows);

@@ -70,6 +70,13 @@ class Report(Reading):
         self.assertEqual(self.stacks("--process", "loops", "--thread", "loops"), stacks)
         self.assertIn("no thread", self.tool("report", "--thread", "absent", status=1).stderr)
 
+    def test_a_wall_clock_report_says_who_held_the_lock(self):
+        self.record(self.compile("reading/contended.c"), flags=["--wall"])
+        report = self.tool("report", "--function", "queue_up").stdout
+        self.assertRegex(report, r"Time +[\d.]+% waiting")
+        self.assertRegex(report, r"futex +queue_up")
+        self.assertRegex(report, r"queue_up\n +held by 'contended', waiting \(clock_nanosleep\) in doze <- main")
+
     def test_files_merge_whether_named_or_joined(self):
         self.recorded(100, 0)
         self.recorded(0, 100)

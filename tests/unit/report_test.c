@@ -116,7 +116,7 @@ TEST(time_is_broken_down_only_where_it_differs) {
 
 TEST(a_wait_for_a_mutex_says_what_its_holder_was_doing) {
   assert_section("take;lock#libc.so.6 x5 wait202 held1\n"
-                 "compute x3 t1\n"
+                 "work;compute x3 t1\n"
                  "nap;sleep#libc.so.6 x2 t1 wait230",
                  st_report_waits,
                  "\n  Wait  System call      Called from\n"
@@ -124,9 +124,9 @@ TEST(a_wait_for_a_mutex_says_what_its_holder_was_doing) {
                  " 20.0%  clock_nanosleep  nap\n"
                  "\n  Wait  For a mutex, in\n"
                  " 30.0%  take\n"
-                 "          held by thread-1 101, running compute\n"
+                 "          held by 'thread-1', running compute <- work\n"
                  " 20.0%  take\n"
-                 "          held by thread-1 101, waiting (clock_nanosleep) in nap\n");
+                 "          held by 'thread-1', waiting (clock_nanosleep) in nap\n");
 }
 
 TEST(text_fits_and_stays_text) {
