@@ -1,5 +1,6 @@
 // Names for sites, and the fingerprints of their source files.
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "format/source_file.h"
@@ -78,13 +79,30 @@ static bool is_first_sight(st_writer *writer, const char *file) {
   return first;
 }
 
+// A class file names its source below the root of its packages. Build tools agree where that is.
+static bool read_source(const st_place *place, char *path, st_source_file *content) {
+  static const char *const roots[] = {"src/main/java",   "src/test/java",  "src/main/kotlin",
+                                      "src/test/kotlin", "src/main/scala", "src"};
+  if (st_source_file_read(path, content) == STACKTICK_OK)
+    return true;
+  char rooted[PATH_MAX];
+  for (size_t i = 0; place->function.language == STACKTICK_LANGUAGE_JAVA && i < ST_COUNT(roots);
+       i++)
+    if (snprintf(rooted, sizeof rooted, "%s/%s", roots[i], path) < PATH_MAX &&
+        st_source_file_read(rooted, content) == STACKTICK_OK) {
+      memcpy(path, rooted, sizeof rooted);
+      return true;
+    }
+  return false;
+}
+
 // A file that cannot be read has no fingerprint, which readers allow for.
 static void fingerprint(st_writer *writer, const st_place *place) {
   const char *file = place->file ? place->file : place->function.file;
   char path[PATH_MAX], absolute[PATH_MAX];
   st_source_file content;
   if (!file || !*file || !place->line || !is_first_sight(writer, file) ||
-      !st_source_file_path(file, path) || st_source_file_read(path, &content) != STACKTICK_OK)
+      !st_source_file_path(file, path) || !read_source(place, path, &content))
     return;
   stacktick_source source = {.file = file,
                              .path = path[0] != '/' && realpath(path, absolute) ? absolute : path,

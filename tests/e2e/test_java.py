@@ -1,6 +1,7 @@
 """`record` on HotSpot: shares, whole mixed stacks, lines and threads."""
 import os
 import re
+import shutil
 from collections import defaultdict
 
 from jdks import JDKS, SOURCES, JavaCase
@@ -48,6 +49,15 @@ class Java(JavaCase):
                 self.assertGreater(first + second, 0.9 * sum(own.values()))
                 self.assertGreaterEqual(ticks_by_line(report, source, "inclusiveTicks")[line_of(source, "the call")],
                                         first + second)
+
+    def test_sources_are_found_where_build_tools_keep_them(self):
+        source = self.folder / "src/main/java/Waiting.java"
+        source.parent.mkdir(parents=True)
+        shutil.copy2(SOURCES / source.name, source)
+        self.record(*self.java(self.newest_jdk(), "Waiting", 500))
+        self.assertIn("x = (x * 6364136223846793005L) ^ i;", self.tool("source", "Waiting.spin").stdout)
+        source.write_text("// moved down\n" + source.read_text())
+        self.assertIn("changed", self.tool("source", "Waiting.spin").stdout)
 
     def test_the_compiler_has_whole_stacks_that_agree_with_its_bytecode(self):
         release = self.newest_jdk()
