@@ -47,8 +47,6 @@ static void serve_clock(const delivery *signal) {
     st_clock_tick due = st_clock_fired(&sampler->clock, (uint8_t)signal->value);
     if (due.weight_ns)
       call_back(sampler, due, signal->ucontext);
-    if (due.in_kernel)
-      st_undo_restart_if_interrupted(signal->ucontext);
   }
   st_published_release(&sampler->started);
 }
@@ -76,6 +74,9 @@ static void serve(void *context) {
     serve_clock(signal);
   if (st_requested_samples)
     serve_requests(signal->ucontext);
+  // A perf event's signal, which has a source, never meets a system call.
+  if (!(signal->value & ST_CLOCK_SOURCE_MASK))
+    st_undo_restart_if_interrupted(signal->ucontext);
 }
 
 static uint64_t value_of(const siginfo_t *info) {

@@ -4,7 +4,7 @@
 
 #define SVC_0 0xd4000001U
 
-// Asked only after time in the kernel, which leaves the pc on an svc only to restart it.
+// A signal that came just before the call looks the same, and could as well have come within it.
 bool st_context_restarts(const ucontext_t *context, long *number, long *second_argument) {
   *number = (long)context->uc_mcontext.regs[8];
   *second_argument = (long)context->uc_mcontext.regs[1];
