@@ -19,7 +19,7 @@ class Outside(JavaCase):
                 self.assertIsNone(java.poll())
                 java.kill()
                 stacks = self.stacks("--thread", "the spinning worker")
-                self.assertGreater(stacks.seconds("start_thread", "java.lang.Thread.run", "Waiting.spin"),
+                self.assertGreater(stacks.seconds("thread_native_entry", "java.lang.Thread.run", "Waiting.spin"),
                                    0.95 * stacks.seconds())
                 self.assertNotIn("DebugNonSafepoints", " ".join(self.info()["notes"]))
 
@@ -38,4 +38,4 @@ class Outside(JavaCase):
                                       ("the waiting worker", ("Waiting.await", "JVM_MonitorWait")),
                                       ("the spinning worker", ("Waiting.spin",))):
                     stacks = self.stacks("--thread", thread)
-                    self.assertGreater(stacks.seconds("start_thread", "java.lang.Thread.run", *chain), 0.5, thread)
+                    self.assertGreater(stacks.seconds("thread_native_entry", "java.lang.Thread.run", *chain), 0.5)
