@@ -24,13 +24,12 @@ static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sigh
     sighting->identity = identity;
     sighting->content = st_v8_describe(frame->walk, workspace, place);
     workspace->description_lost |= sighting->content && !is_known(frame, sighting);
-    if (place->shared)
-      ++*(sighting->content ? &workspace->named : &workspace->unnamed);
   }
   sighting->shared = place->shared;
   workspace->runs_javascript = true;
   if (!sighting->content)
     return 0;
+  workspace->named++;
   return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content));
 }
 

@@ -5,8 +5,8 @@
 #include "frames.h"
 #include "worker.h"
 
-// Failures to name JavaScript, with hardly a success, before the layout is given up.
-enum { MAX_UNNAMED = 200 };
+// The layout is given up for code events once most frames fail to be named, by this margin.
+enum { MAX_UNNAMED = 100 };
 
 // What one walk has learned so far.
 typedef struct progress {
@@ -143,11 +143,12 @@ static stacktick_visit visit_by_heap(st_v8_runtime *runtime, const st_v8_frame *
   st_v8_finding finding = st_v8_name_compiled(frame, &named);
   if (finding == ST_V8_NO_CODE && st_v8_builtins_find(builtins, walk->reader, &runtime->layout, pc))
     return visit_builtin(frame, st_v8_builtins_translate(builtins, walk->reader, pc));
-  // With --interpreted-frames-native-stack, each function has its own copy of the interpreter's
-  // entry.
+  // --interpreted-frames-native-stack gives each function a stub that enters the interpreter.
   stacktick_frame host = finding == ST_V8_STUB || !named ? st_v8_name_host(frame) : 0;
-  if (!named && !host)
+  if (!named && !host) {
+    frame->workspace->unnamed += st_v8_is_object(st_v8_slot(frame, ST_V8_CONTEXT_SLOT));
     return STACKTICK_VISIT_KEEP;
+  }
   if (host || finding == ST_V8_JAVASCRIPT)
     return replace_by(frame, host ? host : named, host);
   stacktick_walk_push(walk, named);
@@ -213,7 +214,7 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
 }
 
 static void judge_layout(st_v8_runtime *runtime, const st_v8_workspace *workspace) {
-  if (workspace->unnamed > MAX_UNNAMED && workspace->unnamed > workspace->named &&
+  if (runtime->has_events && workspace->unnamed > MAX_UNNAMED + 2 * workspace->named &&
       !__atomic_test_and_set(&runtime->distrusted, __ATOMIC_RELAXED))
     st_v8_note_unknown(runtime);
 }

@@ -26,7 +26,7 @@ typedef struct st_v8_sighting {
 
 typedef struct st_v8_workspace {
   bool runs_javascript, name_sought;
-  uint32_t named, unnamed; // places in JavaScript
+  uint64_t named, unnamed; // frames, as they were checked
   uint32_t size_searches;
   bool description_lost; // in this walk
   st_v8_heap heap;
