@@ -142,6 +142,19 @@ static bool is_still_mapped(st_target *target, const st_code_region *region) {
                      memcmp(loaded, stored, sizeof loaded) == 0);
 }
 
+static bool copies_part_of(const st_code_region *region, const st_code_region *whole) {
+  return region->inode && region->inode == whole->inode && region->path == whole->path &&
+         region->offset > whole->offset &&
+         region->offset + (region->end - region->start) <
+             whole->offset + (whole->end - whole->start);
+}
+
+void st_regions_open(st_target *target, st_code_region *region) {
+  for (size_t i = 0; !region->opened && i < target->regions.count; i++)
+    region->opened = copies_part_of(region, &target->regions.items[i]);
+  st_code_region_open(&target->outside->files, region, target->through);
+}
+
 static st_code_region *find_current(st_target *target, uintptr_t address) {
   st_code_region *region = st_regions_find(target, address);
   if (target->regions_followed || (region && is_still_mapped(target, region)))
@@ -159,7 +172,7 @@ bool st_regions_find_module(st_space *space, uintptr_t address, st_address_range
   st_code_files *files = &target->outside->files;
   st_code_region *region = find_current(target, address);
   if (region)
-    st_code_region_open(files, region, target->through);
+    st_regions_open(target, region);
   if (!region || !region->file)
     return false;
   st_code_file_describe(files, region->file);

@@ -15,6 +15,9 @@ void st_regions_copy(st_target *child, const st_target *parent);
 // NULL if none holds `address`.
 st_code_region *st_regions_find(const st_target *target, uint64_t address);
 
+// Finds the region's file, unless it is a second mapping of part of a module, as V8 makes.
+void st_regions_open(st_target *target, st_code_region *region);
+
 // The process's st_space.find. It logs each module ahead of the first sample that meets it.
 bool st_regions_find_module(st_space *space, uintptr_t address, st_address_range *memo,
                             st_unwind_module *module);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "outside/memory.h"
+#include "outside/regions.h"
 #include "outside/roster.h"
 #include "unwind/self.h"
 
@@ -13,7 +14,7 @@ static uintptr_t find_symbol(stacktick_target *view, const char *name) {
   st_target *target = ST_CONTAINER_OF(view, st_target, view);
   for (size_t i = 0; i < target->regions.count; i++) {
     st_code_region *region = &target->regions.items[i];
-    st_code_region_open(&target->outside->files, region, target->through);
+    st_regions_open(target, region);
     uint64_t value = region->file ? st_code_file_symbol(region->file, name) : 0;
     if (value)
       return region->bias + value;

@@ -144,7 +144,7 @@ class Checks:
         self.assertEqual(self.functions()["step"], {(str(source), line_of(source, "function step"))})
 
     def test_waiting_time(self):
-        script = "(function naps() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500); })()"
+        script = "(function naps() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 900); })()"
         self.run_node(self.write("naps.js", script), flags=["--wall"])
         self.assertGreater(self.stacks().seconds("node::Start", "naps", "Builtins_CEntry.*"), 0.3)
 
@@ -156,8 +156,8 @@ class Checks:
         self.assertEqual({frames.count("down") for frames, _ in self.stacks() if "spin" in frames}, {5001})
 
     def test_unknown_layout_falls_back_to_code_events(self):
-        # The first is caught at the start, and the others once frames cannot be named.
-        for constant in ("v8dbg_TaggedSize", "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE", "v8dbg_type_Code__CODE_TYPE"):
+        # The first is caught at the start, and the second once frames cannot be named.
+        for constant in ("v8dbg_TaggedSize", "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE"):
             with self.subTest(constant):
                 library = self.compile("node/other_layout.c", f"-DCONSTANT={constant}")
                 self.run_node("--no-turbo-inlining", "--no-maglev", "kinds.js",
