@@ -72,7 +72,7 @@ static bool open_feed(uint64_t key) {
   feed->interval_ns = st_agent.session->interval_ns;
   feed->perf = &st_agent.session->perf;
   feed->reader_gone = recorder_is_gone;
-  return st_vms_add_feed(feed, false) == STACKTICK_OK;
+  return st_vms_add_feed(feed) == STACKTICK_OK;
 }
 
 static void before_fork(void) {

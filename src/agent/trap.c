@@ -5,7 +5,6 @@
 #include "agent/agent.h"
 #include "agent/real.h"
 #include "capture/dispatch.h"
-#include "capture/restart.h"
 #include "sampler/handler.h"
 #include "sampler/lock.h"
 
@@ -44,21 +43,6 @@ static void park(siginfo_t *info, st_signal_set *mask) {
     ST_SYSCALL(SYS_kill, getpid(), SIGTRAP);
 }
 
-static void run_program_handler(siginfo_t *info, ucontext_t *context) {
-  struct sigaction action = program_action;
-  if (action.sa_flags & SA_RESETHAND)
-    program_action.sa_handler = SIG_DFL;
-  if (!(action.sa_flags & SA_RESTART) && info->si_code <= 0)
-    st_undo_restart(context);
-  st_change_mask(SIG_SETMASK, *st_signal_set_of(&context->uc_sigmask) |
-                                  *st_signal_set_of(&action.sa_mask) |
-                                  (action.sa_flags & SA_NODEFER ? 0 : TRAP));
-  if (action.sa_flags & SA_SIGINFO)
-    action.sa_sigaction(SIGTRAP, info, context);
-  else
-    action.sa_handler(SIGTRAP);
-}
-
 static void on_program_trap(int number, siginfo_t *info, void *ucontext) {
   ucontext_t *context = ucontext;
   st_signal_set *mask = st_signal_set_of(&context->uc_sigmask);
@@ -73,7 +57,7 @@ static void on_program_trap(int number, siginfo_t *info, void *ucontext) {
     *mask &= ~TRAP;
     st_raise_again(info);
   } else if (!ignored) {
-    run_program_handler(info, context);
+    st_handler_run(&program_action, info, context);
   }
 }
 

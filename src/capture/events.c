@@ -5,6 +5,7 @@
 #include "capture/feed.h"
 #include "capture/host.h"
 #include "capture/state.h"
+#include "core/sized.h"
 
 bool st_each_feed(bool (*send)(stacktick_feed *feed, const void *event), const void *event) {
   bool all_sent = true;
@@ -35,14 +36,27 @@ static bool send_added(stacktick_feed *feed, const void *event) {
   return count_if_lost(feed, st_emit_code(&feed->channel, code, 0, ST_WAIT_FOR_ROOM));
 }
 
+static bool is_sound(const stacktick_code *code) {
+  if (!code->length || (code->start | code->length) >> 56 ||
+      (unsigned)code->language >= STACKTICK_LANGUAGE_COUNT ||
+      (unsigned)code->tier >= STACKTICK_TIER_COUNT || (code->position_count && !code->positions) ||
+      (code->inlined_count && !code->inlined))
+    return false;
+  for (size_t i = 0; i < code->position_count; i++)
+    if (code->positions[i].inlined > code->inlined_count ||
+        (i && code->positions[i].offset < code->positions[i - 1].offset))
+      return false;
+  return true;
+}
+
 stacktick_error stacktick_code_send_added(stacktick_vm *vm, const stacktick_code *code) {
   if (st_host)
     return st_host->stacktick_code_send_added(vm, code);
-  if (!code || code->struct_size < sizeof *code || !code->length || code->start >> 56 ||
-      code->length >> 56 || (code->position_count && !code->positions) ||
-      (code->inlined_count && !code->inlined))
-    return STACKTICK_INVALID;
-  return broadcast(send_added, code);
+  stacktick_code own;
+  stacktick_error error = st_sized_copy(&own, sizeof own, code);
+  if (error)
+    return error;
+  return is_sound(&own) ? broadcast(send_added, &own) : STACKTICK_INVALID;
 }
 
 static bool send_moved(stacktick_feed *feed, const void *event) {
@@ -56,7 +70,7 @@ static bool send_moved(stacktick_feed *feed, const void *event) {
 stacktick_error stacktick_code_send_moved(stacktick_vm *vm, uintptr_t from, uintptr_t to) {
   if (st_host)
     return st_host->stacktick_code_send_moved(vm, from, to);
-  return broadcast(send_moved, &(st_move_record){from, to});
+  return (from | to) >> 56 ? STACKTICK_INVALID : broadcast(send_moved, &(st_move_record){from, to});
 }
 
 static bool send_removed(stacktick_feed *feed, const void *event) {
@@ -95,9 +109,13 @@ static bool send_polled(stacktick_feed *feed, const void *event) {
 stacktick_error stacktick_add_polled_sample(const stacktick_polled_sample *sample) {
   if (st_host)
     return st_host->stacktick_add_polled_sample(sample);
-  if (!sample || sample->struct_size < sizeof *sample || sample->track >= INT32_MAX ||
-      (sample->info.frame_count && !sample->frames))
+  stacktick_polled_sample own;
+  stacktick_error error = st_sized_copy(&own, sizeof own, sample);
+  if (error)
+    return error;
+  if (own.track >= INT32_MAX || (own.info.frame_count && !own.frames) ||
+      (unsigned)own.info.state >= STACKTICK_STATE_COUNT ||
+      (unsigned)own.info.end >= STACKTICK_END_COUNT)
     return STACKTICK_INVALID;
-  return sample->info.frame_count > ST_MAX_FRAMES ? STACKTICK_LIMIT
-                                                  : broadcast(send_polled, sample);
+  return own.info.frame_count > ST_MAX_FRAMES ? STACKTICK_LIMIT : broadcast(send_polled, &own);
 }

@@ -14,6 +14,7 @@ struct stacktick_feed {
   const _Atomic st_perf_access *perf; // NULL to find out by trying
   // Optional. Called in the handler when the reader seems to be gone; returns whether it is.
   bool (*reader_gone)(void);
+  st_greeter greeter;                 // optional
   _Atomic uint64_t module_generation; // what the reader has been told
   st_known_code known;
 };
@@ -28,6 +29,7 @@ struct stacktick_tap {
   size_t last_count;
   uint8_t last;
   stacktick_frame *stacks[2];
+  void *handler_stack_top; // for a thread that is not attached, and so has none
 };
 
 // A sampler's callback, whose context is a tap.

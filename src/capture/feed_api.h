@@ -12,11 +12,19 @@ typedef struct stacktick_feed stacktick_feed;
 // Samples one thread for a feed.
 typedef struct stacktick_tap stacktick_tap;
 
-// Has each VM list its code, so the ring's reader must be at work already.
+// Called on a thread the first time that it calls stacktick_thread_attach().
+typedef struct st_greeter {
+  void (*greet)(void *context);
+  void *context;
+} st_greeter;
+
 STACKTICK_API stacktick_error stacktick_feed_create(const st_channel *channel, uint64_t interval_ns,
-                                                    stacktick_feed **feed);
+                                                    st_greeter greeter, stacktick_feed **feed);
 // Its taps go first. Nothing touches the ring once this returns.
 STACKTICK_API void stacktick_feed_destroy(stacktick_feed *feed);
+
+// That may be more than a ring holds, so the feeds' readers must be at work.
+STACKTICK_API void stacktick_vms_list_code(void);
 
 // `thread_id` is a thread of this process, which may end before the tap does.
 STACKTICK_API stacktick_error stacktick_tap_create(stacktick_feed *feed, int thread_id,

@@ -27,7 +27,8 @@
   X(stacktick_thread_set_name)                                                                     \
   X(stacktick_vm_create)                                                                           \
   X(stacktick_vm_destroy)                                                                          \
-  X(stacktick_vm_in_use)
+  X(stacktick_vm_in_use)                                                                           \
+  X(stacktick_vms_list_code)
 
 typedef struct st_host_calls {
 #define ST_HOSTED_CALL(name) __typeof__(name) *name;

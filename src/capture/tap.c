@@ -48,8 +48,7 @@ static bool reader_is_gone(const stacktick_feed *feed, uint64_t now) {
          (now > bell->heartbeat_ns + READER_SILENCE_NS && feed->reader_gone && feed->reader_gone());
 }
 
-void st_tap_sample(void *context, const stacktick_tick *tick) {
-  stacktick_tap *tap = context;
+static void take_sample(stacktick_tap *tap, const stacktick_tick *tick) {
   stacktick_feed *feed = tap->feed;
   uint64_t now = stacktick_now();
   if (ST_UNLIKELY(!feed->channel.ring || reader_is_gone(feed, now))) {
@@ -79,4 +78,22 @@ void st_tap_sample(void *context, const stacktick_tick *tick) {
     tap->last = !tap->last;
     tap->last_count = info.frame_count;
   }
+}
+
+typedef struct deferred {
+  stacktick_tap *tap;
+  const stacktick_tick *tick;
+} deferred;
+
+static void take_deferred(void *context) {
+  const deferred *call = context;
+  take_sample(call->tap, call->tick);
+}
+
+void st_tap_sample(void *context, const stacktick_tick *tick) {
+  stacktick_tap *tap = context;
+  if (st_this_thread)
+    take_sample(tap, tick);
+  else
+    st_call_on_stack(take_deferred, &(deferred){tap, tick}, tap->handler_stack_top);
 }

@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
+#include "core/sized.h"
 #include "profile/builder_state.h"
 #include "profile/dispatch.h"
 #include "profile/pattern.h"
@@ -23,9 +24,9 @@ typedef struct filtering {
 } filtering;
 
 stacktick_filter st_filter_as_known(const stacktick_filter *given) {
-  stacktick_filter filter = {.struct_size = given ? 0 : sizeof filter};
-  if (given)
-    memcpy(&filter, given, ST_MIN(given->struct_size, sizeof filter));
+  stacktick_filter filter = {.struct_size = sizeof filter};
+  if (given && st_sized_copy(&filter, sizeof filter, given))
+    filter.struct_size = 0;
   return filter;
 }
 
@@ -175,7 +176,8 @@ static stacktick_error apply(const stacktick_profile *from, const stacktick_filt
   *filtered = NULL;
   stacktick_filter filter = st_filter_as_known(given);
   if (!filter.struct_size)
-    return st_fail(failure, STACKTICK_INVALID, "the filter's struct_size is not set");
+    return st_fail(failure, STACKTICK_INVALID,
+                   "the filter's struct_size is not set, or it is from a newer stacktick");
   filtering job = {
       .from = from,
       .filter = &filter,

@@ -2,7 +2,8 @@
 
 #include <stacktick/profile.h>
 
-// A caller's filter, from whichever version of the header. NULL is one that asks for nothing.
+// A caller's filter, from whichever version of the header. NULL is one that asks for nothing. One
+// that cannot be used comes back with a `struct_size` of 0.
 stacktick_filter st_filter_as_known(const stacktick_filter *given);
 
 // Whether the filter asks for part of the samples.

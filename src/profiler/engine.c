@@ -11,11 +11,14 @@
 
 #define PASS_INTERVAL_NS (10 * ST_MILLISECOND)
 
+// The profiler's threads are not sampled, so their time is not the program's either.
 static void count_cpu(st_engine *engine) {
+  uint64_t own_ns = st_cpu_ns_of(engine->thread) + st_namer_cpu_ns(engine->recording.namer);
   struct timespec time;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  uint64_t cpu_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
-  if (engine->cpu_seen_ns && !engine->paused)
+  uint64_t all_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  uint64_t cpu_ns = ST_MAX(all_ns - ST_MIN(all_ns, own_ns), engine->cpu_seen_ns);
+  if (engine->sampling)
     engine->recording.segment.totals.cpu_ns += cpu_ns - engine->cpu_seen_ns;
   engine->cpu_seen_ns = cpu_ns;
 }
@@ -23,6 +26,7 @@ static void count_cpu(st_engine *engine) {
 void st_engine_take_in(st_engine *engine) {
   if (engine->failure.code) {
     engine->bell.closed = true;
+    st_taps_stop(&engine->taps);
     return;
   }
   count_cpu(engine);
@@ -32,17 +36,15 @@ void st_engine_take_in(st_engine *engine) {
                    "Threads that block SIGTRAP were not sampled. Leave it unblocked in them.");
 }
 
-static stacktick_error follow_threads(st_engine *engine) {
-  bool sampling = engine->feed && !engine->paused && !engine->failure.code;
-  return sampling ? st_taps_update(&engine->taps, engine->feed) : STACKTICK_OK;
-}
-
-void st_engine_set_paused(st_engine *engine, bool paused) {
+stacktick_error st_engine_set_sampling(st_engine *engine, bool sampling) {
+  if (sampling == engine->sampling)
+    return STACKTICK_OK;
+  stacktick_error error = sampling ? st_taps_start(&engine->taps, engine->feed) : STACKTICK_OK;
   count_cpu(engine);
-  engine->paused = paused;
-  if (paused)
-    st_taps_clear(&engine->taps);
-  follow_threads(engine);
+  engine->sampling = sampling && !error;
+  if (!engine->sampling)
+    st_taps_stop(&engine->taps);
+  return error;
 }
 
 static void begin_segment(st_engine *engine) {
@@ -63,7 +65,7 @@ static void *run(void *context) {
   pthread_mutex_lock(&engine->mutex);
   for (uint32_t rings = engine->bell.rings; !engine->stopping; rings = engine->bell.rings) {
     engine->bell.heartbeat_ns = stacktick_now();
-    follow_threads(engine);
+    st_taps_update(&engine->taps);
     st_engine_take_in(engine);
     if (!engine->failure.code) {
       st_namer_kick(engine->recording.namer, engine->recording.segment.writer);
@@ -92,24 +94,25 @@ static bool open_ring(st_engine *engine, size_t size) {
 
 stacktick_error st_engine_start(st_engine *engine, size_t buffer_size, stacktick_failure *failure) {
   pthread_mutex_init(&engine->mutex, NULL);
+  engine->taps = ST_NO_TAPS;
   if (!st_recording_init(&engine->recording) || !open_ring(engine, buffer_size))
     return st_fail_no_memory(failure);
   begin_segment(engine);
   if (engine->failure.code)
     return st_fail(failure, engine->failure.code, "%s", engine->failure.message);
-  if (!(engine->has_thread = st_start_thread(&engine->thread, "stacktick-rings", run, engine)))
-    return st_fail(failure, STACKTICK_SYSTEM, "cannot start the profiler's thread");
-
-  // VMs list their code now, which may be more than the ring holds, so the mutex stays free.
-  stacktick_feed *feed = NULL;
-  stacktick_error error = stacktick_feed_create(&engine->channel, engine->interval_ns, &feed);
+  stacktick_error error =
+      stacktick_feed_create(&engine->channel, engine->interval_ns,
+                            (st_greeter){st_taps_greet, &engine->taps}, &engine->feed);
+  if (error == STACKTICK_LIMIT)
+    return st_fail(failure, error, "too many profilers are running in this process");
+  if (error)
+    return st_fail_no_memory(failure);
   pthread_mutex_lock(&engine->mutex);
-  engine->feed = feed;
-  error = error ? error : follow_threads(engine);
+  engine->has_thread = st_start_thread(&engine->thread, "stacktick-rings", run, engine);
   pthread_mutex_unlock(&engine->mutex);
-  return error
-             ? st_fail(failure, error, "cannot start sampling: %s", stacktick_error_message(error))
-             : STACKTICK_OK;
+  return engine->has_thread
+             ? STACKTICK_OK
+             : st_fail(failure, STACKTICK_SYSTEM, "cannot start the profiler's thread");
 }
 
 void st_engine_stop(st_engine *engine) {
@@ -120,7 +123,7 @@ void st_engine_stop(st_engine *engine) {
   st_bell_ring(&engine->bell);
   if (engine->has_thread)
     pthread_join(engine->thread, NULL);
-  st_taps_clear(&engine->taps);
+  st_taps_stop(&engine->taps);
   stacktick_feed_destroy(engine->feed);
   st_recording_deinit(&engine->recording);
   st_history_deinit(&engine->history);

@@ -1,5 +1,7 @@
-// Keeps a tap on each thread of this process. All zeros has none.
+// Keeps a tap on each thread of this process. Any thread may make these calls.
 #pragma once
+
+#include <pthread.h>
 
 #include "base/map.h"
 #include "base/vector.h"
@@ -13,12 +15,22 @@ typedef struct st_tapped_thread {
 } st_tapped_thread;
 
 typedef struct st_taps {
+  pthread_mutex_t mutex; // apart from the engine's, so that a new thread never waits for long
+  stacktick_feed *feed;  // NULL while stopped
   ST_VECTOR(st_tapped_thread) threads;
   st_map indexes;
-  bool passed_over; // some thread has kept SIGTRAP blocked
+  uint64_t next_search_ns;
+  _Atomic bool passed_over; // some thread has kept SIGTRAP blocked
 } st_taps;
 
-// Follows the threads that have started and ended since the last call.
-stacktick_error st_taps_update(st_taps *taps, stacktick_feed *feed);
+#define ST_NO_TAPS ((st_taps){PTHREAD_MUTEX_INITIALIZER})
 
-void st_taps_clear(st_taps *taps);
+// Stop them even if this fails.
+stacktick_error st_taps_start(st_taps *taps, stacktick_feed *feed);
+void st_taps_stop(st_taps *taps);
+
+// Follows the threads that have started and ended, unless it has done so just now.
+void st_taps_update(st_taps *taps);
+
+// An st_greeter's callback, which taps the calling thread.
+void st_taps_greet(void *taps);

@@ -195,3 +195,7 @@ void st_namer_finish(st_namer *namer, st_writer *writer) {
   pthread_mutex_unlock(&namer->mutex);
   name_batch(&namer->gathering, writer);
 }
+
+uint64_t st_namer_cpu_ns(const st_namer *namer) {
+  return namer->has_thread ? st_cpu_ns_of(namer->thread) : 0;
+}

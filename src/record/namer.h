@@ -27,3 +27,6 @@ bool st_namer_is_idle(st_namer *namer);
 
 // Returns once all sites have their names.
 void st_namer_finish(st_namer *namer, st_writer *writer);
+
+// The CPU time that the thread has taken.
+uint64_t st_namer_cpu_ns(const st_namer *namer);

@@ -47,6 +47,8 @@ struct st_process {
   st_span agent;
   st_code_map code;
   st_range_tree unknown_sites;
+  // Counts the times that unreported code moved or went, which may have been at any unknown site.
+  uint64_t unknown_epoch;
   struct st_found_site *found_sites; // a cache, made once there is generated code to search
   st_map file_times;                 // when generated code from each source file was first sampled
   st_jit *jit;      // NULL until its first record, unless its owner knows that it started earlier

@@ -12,7 +12,16 @@ typedef struct unknown_site {
   st_span span;
   uint32_t site;
   uint64_t first_seen_ns;
+  uint64_t epoch;
+  struct unknown_site *earlier; // the same address in an earlier epoch
 } unknown_site;
+
+static void free_unknown_sites(void *latest) {
+  for (unknown_site *each = latest, *earlier; each; each = earlier) {
+    earlier = each->earlier;
+    free(each);
+  }
+}
 
 // Sets `is_new` if the site has yet to be named.
 static uint32_t intern_site(st_recording *recording, uint64_t key, bool *is_new) {
@@ -123,6 +132,11 @@ static uint32_t *site_for_files(st_process *process, uint64_t address, uint64_t 
 static uint32_t site_with_no_code(st_process *process, uint64_t address, uint64_t time_ns) {
   st_span span = {address, address + 1};
   unknown_site *known = st_range_tree_find(&process->unknown_sites, span);
+  unknown_site *earlier = NULL;
+  if (known && known->epoch != process->unknown_epoch) {
+    earlier = st_range_tree_take(&process->unknown_sites, span);
+    known = NULL;
+  }
   uint32_t *listed = site_for_files(process, address, time_ns, !known);
   if (known && (!listed || *listed != ST_ABSENT))
     return listed ? *listed : known->site;
@@ -133,10 +147,10 @@ static uint32_t site_with_no_code(st_process *process, uint64_t address, uint64_
     return site;
   known = malloc(sizeof *known);
   if (known)
-    *known = (unknown_site){span, site, time_ns};
+    *known = (unknown_site){span, site, time_ns, process->unknown_epoch, earlier};
   if (!st_recording_got(process->recording,
                         known && st_range_tree_insert(&process->unknown_sites, known)))
-    free(known);
+    free_unknown_sites(known ? known : earlier);
   return site;
 }
 
@@ -182,13 +196,16 @@ uint32_t st_sites_find(st_process *process, stacktick_frame frame, uint64_t time
 // Whatever is sampled in `span` from now on is other code than what was sampled there before.
 // That earlier code is `discovered`, if that has been there since before its first sample.
 static void settle_unknown_sites(st_process *process, st_span span, const st_code *discovered) {
-  for (unknown_site *old; (old = st_range_tree_take(&process->unknown_sites, span)); free(old)) {
+  for (unknown_site *latest; (latest = st_range_tree_take(&process->unknown_sites, span));) {
     process->version++;
-    if (!discovered || discovered->record.since > old->first_seen_ns)
-      continue;
-    st_place places[ST_MAX_INLINE_DEPTH];
-    uint32_t position = st_code_position(discovered, old->span.start - span.start);
-    name_generated(process, old->site, places, find_places(process, discovered, position, places));
+    for (const unknown_site *old = latest;
+         discovered && old && discovered->record.since <= old->first_seen_ns; old = old->earlier) {
+      st_place places[ST_MAX_INLINE_DEPTH];
+      uint32_t position = st_code_position(discovered, old->span.start - span.start);
+      name_generated(process, old->site, places,
+                     find_places(process, discovered, position, places));
+    }
+    free_unknown_sites(latest);
   }
 }
 
@@ -258,6 +275,7 @@ bool st_sites_move_code(st_process *process, uint64_t from, uint64_t to) {
   } else {
     // Code that we never heard of still displaces what was there.
     st_code_map_erase(&process->code, (st_span){to, to + 1});
+    process->unknown_epoch++;
   }
   process->version++;
   return true;
@@ -267,6 +285,8 @@ void st_sites_remove_code(st_process *process, uint64_t start) {
   st_code *code = start >> 56 ? NULL : st_code_map_take(&process->code, start);
   if (code)
     st_code_release(code);
+  else
+    process->unknown_epoch++;
   process->version++;
 }
 
@@ -295,7 +315,7 @@ void st_sites_name_from_files(st_process *process, bool ended) {
 }
 
 void st_sites_end_segment(st_process *process) {
-  st_range_tree_clear(&process->unknown_sites, free);
+  st_range_tree_clear(&process->unknown_sites, free_unknown_sites);
   process->version++;
 }
 

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "core/macros.h"
+
 bool st_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context) {
   sigset_t all, before;
   sigfillset(&all);
@@ -13,4 +15,12 @@ bool st_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), 
   if (started)
     pthread_setname_np(*thread, name);
   return started;
+}
+
+uint64_t st_cpu_ns_of(pthread_t thread) {
+  clockid_t clock;
+  struct timespec time = {0};
+  if (pthread_getcpuclockid(thread, &clock) == 0)
+    clock_gettime(clock, &time);
+  return (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
 }

@@ -8,7 +8,11 @@
 #include "sampler/memory.h"
 #include "sampler/vms.h"
 
-enum { TAP_SIZE = sizeof(stacktick_tap) + 2 * sizeof(stacktick_frame[ST_MAX_FRAMES]) };
+// A mapping holds the tap, its two samples, and a stack for the handler.
+enum {
+  TAP_STACK_SIZE = 128 << 10,
+  TAP_SIZE = sizeof(stacktick_tap) + 2 * sizeof(stacktick_frame[ST_MAX_FRAMES]) + TAP_STACK_SIZE
+};
 
 static stacktick_tap *spare_taps;
 static int spare_count;
@@ -24,11 +28,14 @@ stacktick_feed *st_feed_map(const st_channel *channel, uint64_t interval_ns) {
 }
 
 stacktick_error stacktick_feed_create(const st_channel *channel, uint64_t interval_ns,
-                                      stacktick_feed **feed) {
+                                      st_greeter greeter, stacktick_feed **feed) {
   if (st_host)
-    return st_host->stacktick_feed_create(channel, interval_ns, feed);
+    return st_host->stacktick_feed_create(channel, interval_ns, greeter, feed);
   *feed = st_feed_map(channel, interval_ns);
-  stacktick_error error = *feed ? st_vms_add_feed(*feed, true) : STACKTICK_NO_MEMORY;
+  if (!*feed)
+    return STACKTICK_NO_MEMORY;
+  (*feed)->greeter = greeter;
+  stacktick_error error = st_vms_add_feed(*feed);
   if (error) {
     stacktick_feed_destroy(*feed);
     *feed = NULL;
@@ -76,8 +83,10 @@ stacktick_error stacktick_tap_create(stacktick_feed *feed, int thread_id, stackt
   if (!created)
     return STACKTICK_NO_MEMORY;
   stacktick_frame *stacks = (stacktick_frame *)(created + 1);
-  *created = (stacktick_tap){
-      .feed = feed, .thread_id = thread_id, .stacks = {stacks + ST_MAX_FRAMES, stacks}};
+  *created = (stacktick_tap){.feed = feed,
+                             .thread_id = thread_id,
+                             .stacks = {stacks + ST_MAX_FRAMES, stacks},
+                             .handler_stack_top = (char *)created + TAP_SIZE};
   stacktick_sampler_options options = {sizeof options, st_tap_sample, created, thread_id,
                                        feed->interval_ns};
   stacktick_error error = stacktick_sampler_create(&options, &created->sampler);

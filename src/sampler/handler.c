@@ -1,6 +1,7 @@
 #include "sampler/handler.h"
 
 #include "capture/dispatch.h"
+#include "capture/restart.h"
 #include "core/signals.h"
 #include "sampler/kernel.h"
 
@@ -21,16 +22,29 @@ static int straggler_count;
 
 extern void __tsan_init(void) __attribute__((weak));
 
+void st_handler_run(struct sigaction *installed, siginfo_t *info, ucontext_t *context) {
+  struct sigaction action = *installed;
+  if (action.sa_flags & SA_RESETHAND)
+    installed->sa_handler = SIG_DFL;
+  if (!(action.sa_flags & SA_RESTART) && info->si_code <= 0)
+    st_undo_restart(context);
+  st_change_mask(SIG_SETMASK,
+                 *st_signal_set_of(&context->uc_sigmask) | *st_signal_set_of(&action.sa_mask) |
+                     (action.sa_flags & SA_NODEFER ? 0 : ST_SIGNAL_BIT(info->si_signo)));
+  if (action.sa_flags & SA_SIGINFO)
+    action.sa_sigaction(info->si_signo, info, context);
+  else
+    action.sa_handler(info->si_signo);
+}
+
 static void pass_to_previous(int number, siginfo_t *info, void *ucontext) {
-  if (previous.sa_handler == SIG_DFL) {
+  bool ignored = previous.sa_handler == SIG_IGN;
+  bool from_instruction = number == SIGTRAP && info->si_code > 0; // which cannot be ignored
+  if (previous.sa_handler == SIG_DFL || (ignored && from_instruction)) {
     st_set_kernel_action(number, &(st_kernel_action){.handler = SIG_DFL});
     st_raise_again(info);
-  } else if (previous.sa_handler == SIG_IGN) {
-    return;
-  } else if (previous.sa_flags & SA_SIGINFO) {
-    previous.sa_sigaction(number, info, ucontext);
-  } else {
-    previous.sa_handler(number);
+  } else if (!ignored) {
+    st_handler_run(&previous, info, ucontext);
   }
 }
 

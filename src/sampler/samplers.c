@@ -4,6 +4,7 @@
 
 #include "capture/dispatch.h"
 #include "capture/host.h"
+#include "core/sized.h"
 #include "sampler/fork.h"
 #include "sampler/handler.h"
 #include "sampler/kernel.h"
@@ -38,19 +39,21 @@ stacktick_error stacktick_sampler_create(const stacktick_sampler_options *option
                                          stacktick_sampler **sampler) {
   if (st_host)
     return st_host->stacktick_sampler_create(options, sampler);
-  if (!sampler || !options || options->struct_size < sizeof *options || !options->sample_stack ||
-      options->thread_id < 0 ||
-      (options->interval_ns && options->interval_ns < SHORTEST_INTERVAL_NS))
+  stacktick_sampler_options own;
+  stacktick_error error = st_sized_copy(&own, sizeof own, options);
+  if (error)
+    return error;
+  if (!sampler || !own.sample_stack || own.thread_id < 0 ||
+      (own.interval_ns && own.interval_ns < SHORTEST_INTERVAL_NS))
     return STACKTICK_INVALID;
   if (!st_watch_forks())
     return STACKTICK_NO_MEMORY;
+  own.thread_id = own.thread_id ? own.thread_id : (int)ST_SYSCALL(SYS_gettid);
   st_lock();
-  stacktick_error error = take_sampler(sampler);
+  error = take_sampler(sampler);
   if (!error) {
-    (*sampler)->options = *options;
+    (*sampler)->options = own;
     (*sampler)->clock = (st_clock){0};
-    if (!options->thread_id)
-      (*sampler)->options.thread_id = (int)ST_SYSCALL(SYS_gettid);
   }
   st_unlock();
   return error;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "capture/host.h"
+#include "core/sized.h"
 #include "sampler/fork.h"
 #include "sampler/lock.h"
 #include "sampler/memory.h"
@@ -30,16 +31,19 @@ static bool replace(st_published *places, int count, const void *from, void *to)
 stacktick_error stacktick_vm_create(const stacktick_vm_options *options, stacktick_vm **vm) {
   if (st_host)
     return st_host->stacktick_vm_create(options, vm);
-  if (!vm || !options || options->struct_size < sizeof *options ||
-      (options->walk_every_thread && !options->walker.visit))
+  stacktick_vm_options own;
+  stacktick_error error = st_sized_copy(&own, sizeof own, options);
+  if (error)
+    return error;
+  if (!vm || (own.walk_every_thread && !own.walker.visit))
     return STACKTICK_INVALID;
   st_vm *created = st_watch_forks() ? st_map_pages(sizeof *created) : NULL;
   if (!created)
     return STACKTICK_NO_MEMORY;
   pthread_mutex_lock(&mutex);
-  *created = (st_vm){.handle = {&st_feed_count}, .id = ++last_id, .options = *options, .next = vms};
+  *created = (st_vm){.handle = {&st_feed_count}, .id = ++last_id, .options = own, .next = vms};
   bool has_room =
-      !options->walk_every_thread || replace(st_roaming_vms, ST_MAX_ROAMING_VMS, NULL, created);
+      !own.walk_every_thread || replace(st_roaming_vms, ST_MAX_ROAMING_VMS, NULL, created);
   if (has_room)
     vms = created;
   pthread_mutex_unlock(&mutex);
@@ -80,15 +84,24 @@ bool stacktick_vm_in_use(const stacktick_vm *vm) {
   return in_use || st_vm_of(vm)->interrupted_threads > 0;
 }
 
-stacktick_error st_vms_add_feed(stacktick_feed *feed, bool list_code) {
+stacktick_error st_vms_add_feed(stacktick_feed *feed) {
   pthread_mutex_lock(&mutex);
   bool added = replace(st_feeds, ST_MAX_FEEDS, NULL, feed);
   __atomic_add_fetch(&st_feed_count, added, __ATOMIC_SEQ_CST);
-  for (st_vm *vm = vms; added && list_code && vm; vm = vm->next)
+  pthread_mutex_unlock(&mutex);
+  return added ? STACKTICK_OK : STACKTICK_LIMIT;
+}
+
+void stacktick_vms_list_code(void) {
+  if (st_host) {
+    st_host->stacktick_vms_list_code();
+    return;
+  }
+  pthread_mutex_lock(&mutex);
+  for (st_vm *vm = vms; vm; vm = vm->next)
     if (vm->options.list_code)
       vm->options.list_code(vm->options.walker.context, &vm->handle);
   pthread_mutex_unlock(&mutex);
-  return added ? STACKTICK_OK : STACKTICK_LIMIT;
 }
 
 void st_vms_remove_feed(const stacktick_feed *feed) {

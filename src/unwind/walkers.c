@@ -1,4 +1,5 @@
 // The walk that VMs' walkers take part in.
+#include "core/sized.h"
 #include "unwind/walk_state.h"
 
 // Ends a walk in which walkers replace frame after frame with nothing.
@@ -183,8 +184,9 @@ bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start, uint64_t finger
 void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                              uint64_t fingerprint) {
   st_describer *describer = walk->output->describer;
-  if (describer)
-    describer->describe(describer, code, fingerprint);
+  stacktick_code own;
+  if (describer && st_sized_copy(&own, sizeof own, code) == STACKTICK_OK)
+    describer->describe(describer, &own, fingerprint);
 }
 
 void stacktick_walk_name_thread(stacktick_walk *walk, const char *name) {
