@@ -20,6 +20,7 @@ include(cmake/install.cmake)
 
 if(STACKTICK_TESTS AND STACKTICK_PROFILES)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()

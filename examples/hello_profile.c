@@ -7,16 +7,13 @@ static void work(void) {
 }
 
 int main(void) {
-  stacktick_profiler *profiler = NULL;
-  stacktick_profile *profile = NULL;
+  stacktick_profiler *profiler;
   stacktick_failure failure;
   if (stacktick_profiler_create(NULL, &profiler, &failure) ||
       stacktick_profiler_start(profiler, "hello", &failure))
     return fprintf(stderr, "%s\n", failure.message), 1;
   work();
-  if (stacktick_profiler_stop(profiler, "hello", &profile, &failure) ||
-      stacktick_profile_save(profile, "hello.profile", &failure))
+  if (stacktick_profiler_save(profiler, "hello", "hello.profile", &failure))
     return fprintf(stderr, "%s\n", failure.message), 1;
-  stacktick_profile_destroy(profile);
   stacktick_profiler_destroy(profiler);
 }

@@ -42,6 +42,11 @@ STACKTICK_API stacktick_error stacktick_profiler_get(stacktick_profiler *profile
                                                      stacktick_profile **profile,
                                                      stacktick_failure *failure);
 
+// Saves the profile so far as a file, and lets it run on.
+STACKTICK_API stacktick_error stacktick_profiler_save(stacktick_profiler *profiler,
+                                                      const char *name, const char *path,
+                                                      stacktick_failure *failure);
+
 // Ends a profile and gives it to the caller, unless `profile` is NULL. It ends even on failure.
 STACKTICK_API stacktick_error stacktick_profiler_stop(stacktick_profiler *profiler,
                                                       const char *name, stacktick_profile **profile,

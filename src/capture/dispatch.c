@@ -39,6 +39,23 @@ static void call_back(const stacktick_sampler *sampler, st_clock_tick due, void 
   sampler->options.sample_stack(sampler->options.context, &tick);
 }
 
+// A callback that outlasts the interval, as on a huge stack, would leave its thread no time at all.
+// So after a slow one the thread runs for as long again, and the next tick stands for that time.
+static void call_back_paced(stacktick_sampler *sampler, st_clock_tick due, void *ucontext) {
+  st_pace last = sampler->pace;
+  uint64_t start_cpu_ns = last.slow ? st_thread_cpu_ns(sampler->clock.thread_id) : 0;
+  if (last.cost_ns && (due.weight_ns = start_cpu_ns - last.end_cpu_ns) < last.cost_ns)
+    return;
+  uint64_t start_ns = stacktick_now(), allowed_ns = sampler->clock.interval_ns / 2;
+  call_back(sampler, due, ucontext);
+  sampler->pace = (st_pace){.slow = stacktick_now() - start_ns > allowed_ns};
+  if (!last.slow || !sampler->pace.slow)
+    return;
+  uint64_t end_cpu_ns = st_thread_cpu_ns(sampler->clock.thread_id);
+  if (end_cpu_ns - start_cpu_ns > allowed_ns)
+    sampler->pace = (st_pace){true, end_cpu_ns - start_cpu_ns, end_cpu_ns};
+}
+
 static void serve_clock(const delivery *signal) {
   stacktick_sampler *sampler = sampler_at((uint16_t)(signal->value >> INDEX_SHIFT));
   if (!sampler || !st_published_acquire(&sampler->started))
@@ -46,7 +63,7 @@ static void serve_clock(const delivery *signal) {
   if ((signal->value & ~(uint64_t)ST_CLOCK_SOURCE_MASK) == st_sampler_cookie(sampler)) {
     st_clock_tick due = st_clock_fired(&sampler->clock, (uint8_t)signal->value);
     if (due.weight_ns)
-      call_back(sampler, due, signal->ucontext);
+      call_back_paced(sampler, due, signal->ucontext);
   }
   st_published_release(&sampler->started);
 }

@@ -10,6 +10,12 @@
 // A signal's value is a mark, a sampler's index, its generation and the clock's source.
 enum { ST_SAMPLERS_PER_CHUNK = 256, ST_SAMPLER_CHUNKS = 256, ST_GENERATION_BITS = 16 };
 
+// How a sampler whose callback is slow has been held back.
+typedef struct st_pace {
+  bool slow;                    // the last call took long, if only because it was preempted
+  uint64_t cost_ns, end_cpu_ns; // of the last call, if it really did
+} st_pace;
+
 // Samplers are reused but never freed, since a late signal may still name one.
 struct stacktick_sampler {
   st_published started; // points to the sampler itself
@@ -18,6 +24,7 @@ struct stacktick_sampler {
   uint32_t index;
   stacktick_sampler_options options;
   st_clock clock;
+  st_pace pace;
   stacktick_sampler *next_free;
 };
 

@@ -124,6 +124,18 @@ stacktick_error stacktick_profiler_get(stacktick_profiler *profiler, const char 
   return error ? error : leave(profiler, get(profiler, name, profile, failure));
 }
 
+stacktick_error stacktick_profiler_save(stacktick_profiler *profiler, const char *name,
+                                        const char *path, stacktick_failure *failure) {
+  if (!path)
+    return st_fail(failure, STACKTICK_INVALID, "there is no path for the profile");
+  stacktick_profile *profile;
+  stacktick_error error = stacktick_profiler_get(profiler, name, &profile, failure);
+  if (!error)
+    error = stacktick_profile_save(profile, path, failure);
+  stacktick_profile_destroy(profile);
+  return error;
+}
+
 static stacktick_error stop(stacktick_profiler *profiler, const char *name,
                             stacktick_profile **profile, stacktick_failure *failure) {
   st_running_profile *running = find(profiler, name, failure);

@@ -68,6 +68,7 @@ static stacktick_error start(stacktick_sampler *sampler) {
   if (!clock->signal)
     return STACKTICK_SYSTEM;
   sampler->generation++;
+  sampler->pace = (st_pace){0};
   clock->cookie = st_sampler_cookie(sampler);
   clock->interval_ns = sampler->options.interval_ns;
   if (!clock->perf)
