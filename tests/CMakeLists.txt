@@ -7,7 +7,7 @@ endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(st_test_support STATIC ${support})
-target_include_directories(st_test_support PUBLIC .)
+target_include_directories(st_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples/${CMAKE_SYSTEM_PROCESSOR})
 target_compile_definitions(st_test_support PUBLIC TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(st_test_support PUBLIC st_internal PkgConfig::CMOCKA)
 
@@ -47,3 +47,6 @@ endforeach()
 
 target_link_options(profile_memory_test PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray)
+target_link_options(profiler_memory_test PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray
+                    LINKER:--wrap=aligned_alloc,--wrap=strdup,--wrap=mmap)

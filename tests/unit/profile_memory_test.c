@@ -9,22 +9,12 @@
 #include "report/diff.h"
 #include "report/listing.h"
 #include "report/summary.h"
+#include "support/failing.h"
 #include "support/recording.h"
 #include "support/sketch.h"
 #include "support/test.h"
 
-static size_t countdown; // the allocation that brings it to 0 fails
-
-static bool fails(void) { return countdown && !--countdown; }
-
-#define WRAP(name, parameters, arguments)                                                          \
-  void *__real_##name parameters, *__wrap_##name parameters;                                       \
-  void *__wrap_##name parameters { return fails() ? NULL : __real_##name arguments; }
-
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *block, size_t size), (block, size))
-WRAP(reallocarray, (void *block, size_t count, size_t size), (block, count, size))
+WRAP_MALLOC_FAMILY
 
 static const made_up_recording recording = {1, 2, 30};
 static uint8_t *file;
@@ -35,10 +25,10 @@ static FILE *sink;
 // The work must fail, and say why, exactly when one of its allocations does.
 static void fail_each_allocation(stacktick_error (*work)(void)) {
   for (size_t failing = 1;; failing++) {
-    countdown = failing;
+    allocations_left = (long)failing;
     stacktick_error error = work();
-    bool failed = !countdown;
-    countdown = 0;
+    bool failed = !allocations_left;
+    allocations_left = 0;
     if (error != (failed ? STACKTICK_NO_MEMORY : STACKTICK_OK))
       fail_msg("allocation %zu: %s", failing, stacktick_error_message(error));
     if (!failed) {
