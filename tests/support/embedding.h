@@ -16,9 +16,13 @@ void burn(uint64_t ns);
 
 // Burns until the condition holds, and fails the test if that takes absurdly long.
 #define BURN_UNTIL(condition)                                                                      \
-  for (uint64_t limit_ns = thread_cpu_ns() + 20 * ST_SECOND; !(condition);                         \
-       burn(100 * ST_MICROSECOND))                                                                 \
-  assert_true(thread_cpu_ns() < limit_ns)
+  do {                                                                                             \
+    uint64_t limit_ns = thread_cpu_ns() + 20 * ST_SECOND;                                          \
+    while (!(condition)) {                                                                         \
+      assert_true(thread_cpu_ns() < limit_ns);                                                     \
+      burn(100 * ST_MICROSECOND);                                                                  \
+    }                                                                                              \
+  } while (0)
 
 pthread_t spawn(void *(*run)(void *), void *argument);
 
