@@ -72,6 +72,7 @@ static void take_sample(stacktick_tap *tap, const stacktick_tick *tick) {
     st_tap_send_name(tap);
   st_sample_record sample = st_sample_of(&info, tap->thread_id, now, tick->weight_ns);
   sample.flags |= tick->in_kernel ? ST_SAMPLE_IN_KERNEL : 0;
+  sample.kernel_entry = st_kernel_entry(&tick->registers);
   sample.chained = true;
   sample.shared_frames = (uint32_t)shared_frames(tap, frames, info.frame_count);
   if (st_emit_sample(&feed->channel, &sample, frames, info.frame_count - sample.shared_frames)) {

@@ -30,6 +30,9 @@ int st_attach_prepare(st_session *session, int id, char *command, size_t size) {
   sigset_t blocked = ending_signals();
   sigaddset(&blocked, SIGPIPE);
   sigaddset(&blocked, SIGXFSZ);
+  // Suspended in the middle of a ptrace stop, we would keep that thread stopped too.
+  sigaddset(&blocked, SIGTSTP);
+  sigaddset(&blocked, SIGTTOU);
   sigprocmask(SIG_BLOCK, &blocked, NULL);
   st_scout_start(session);
   st_proc_command_line(id, command, size);

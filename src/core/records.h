@@ -51,7 +51,13 @@ typedef struct st_sample_record {
   uint16_t system_call;
   uint8_t state, end, flags; // as in stacktick_sample
   uint8_t chained;
+  uint32_t kernel_entry; // of a sample of system time
 } st_sample_record;
+
+// Tells apart the places from which a thread enters the kernel.
+static inline uint32_t st_kernel_entry(const stacktick_registers *user) {
+  return (uint32_t)(user->pc * 0x9e3779b1 + user->sp);
+}
 
 // The flags of <stacktick/profile.h>, which the sampling library does not include.
 enum {

@@ -14,6 +14,7 @@ void st_code_files_init(st_code_files *files) { st_files_init(&files->files); }
 static void destroy_file(st_code_file *file) {
   st_section_deinit(&file->bytes);
   st_elf_deinit(&file->elf);
+  st_go_table_deinit(&file->go_table);
   free(file->index);
   st_map_deinit(&file->symbol_indexes);
   ST_FREE(&file->symbol_values);
@@ -160,4 +161,15 @@ uint64_t st_code_file_symbol(st_code_file *file, const char *name) {
   }
   uint32_t index = st_map_get(&file->symbol_indexes, XXH3_64bits(name, strlen(name)));
   return index == ST_ABSENT ? 0 : file->symbol_values.items[index];
+}
+
+const char *st_code_file_go_function(st_code_file *file, uint64_t address) {
+  if (!file->go_table_read)
+    st_go_table_init(&file->go_table, &file->elf);
+  file->go_table_read = true;
+  st_places places = {0};
+  st_go_table_find(&file->go_table, address, &places);
+  const char *name = places.count ? places.items[places.count - 1].function.name : "";
+  ST_FREE(&places);
+  return name;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "symbolize/section.h"
+#include "symbolize/go_table.h"
 #include "unwind/space.h"
 
 typedef struct st_code_file {
@@ -14,6 +14,9 @@ typedef struct st_code_file {
   st_mapping mapping;
   st_unwind_module module;
   st_index_entry *index;
+
+  bool go_table_read;
+  st_go_table go_table;
 
   bool symbols_read;
   st_map symbol_indexes; // by a hash of the name
@@ -48,3 +51,6 @@ void st_code_file_describe(st_code_files *files, st_code_file *file);
 
 // The address that the file gives a symbol, or 0.
 uint64_t st_code_file_symbol(st_code_file *file, const char *name);
+
+// The Go function at one of the file's addresses, or "".
+const char *st_code_file_go_function(st_code_file *file, uint64_t address);

@@ -49,17 +49,6 @@ static bool is_first_event(st_watched_thread *thread, size_t buffer, uint32_t ev
   return thread->event_ids[buffer] == event_id;
 }
 
-static size_t take_kernel_frames(stacktick_frame *frames, const uint64_t *chain, uint64_t length) {
-  size_t count = 0;
-  // All but the first are return addresses, and kernel frames are named as they are.
-  for (uint64_t i = 0; i < length; i++)
-    if (chain[i] < (uint64_t)PERF_CONTEXT_MAX) {
-      frames[count] = chain[i] - (count > 0);
-      count++;
-    }
-  return count;
-}
-
 static void take_sample(st_outside *outside, size_t buffer, const void *body, bool in_kernel) {
   const st_event_origin *origin = body;
   st_watched_thread *thread = thread_with_events(outside, origin->pid, origin->thread, 0);
@@ -73,8 +62,12 @@ static void take_sample(st_outside *outside, size_t buffer, const void *body, bo
     return;
   const uint64_t *at = (const void *)(origin + 1);
   uint64_t period_ns = *at++, chain_length = *at++;
-  stacktick_sample_info info = {take_kernel_frames(outside->frames, at, chain_length)};
-  at += chain_length;
+  stacktick_sample_info info = {st_chain_kernel_frames(at, chain_length, outside->frames)};
+  const uint64_t *callers = at;
+  for (at += chain_length; callers < at && *callers != (uint64_t)PERF_CONTEXT_USER;)
+    callers++;
+  callers = ST_MIN(callers + 2, at); // past the mark and the interrupted address
+  size_t caller_count = (size_t)(at - callers);
   uint64_t abi = *at++;
   if (abi == PERF_SAMPLE_REGS_ABI_64) {
     ucontext_t context = {0};
@@ -83,7 +76,7 @@ static void take_sample(st_outside *outside, size_t buffer, const void *body, bo
     stacktick_registers_from_ucontext(&registers, &context);
     at += __builtin_popcountll(st_sampled_registers);
     uint64_t room = *at++, size = room ? at[room / sizeof *at] : 0;
-    st_stack_copy copy = {at, size, size == room || in_kernel};
+    st_stack_copy copy = {at, size, size == room || in_kernel, callers, caller_count};
     if (!st_sample_walk(thread, &registers, &copy, info.frame_count, &info))
       return;
   } else if (abi != PERF_SAMPLE_REGS_ABI_NONE) {

@@ -2,11 +2,8 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/mix.h"
@@ -22,38 +19,19 @@ enum {
 // A buffer holds this much of its CPU's time.
 #define BUFFERED_NS (32 * ST_MILLISECOND)
 
-static int open_event(struct perf_event_attr *event, int thread, int cpu) {
-  event->type = PERF_TYPE_SOFTWARE;
-  event->size = sizeof *event;
-  event->exclude_hv = event->use_clockid = true;
-  event->clockid = CLOCK_MONOTONIC;
-  return (int)syscall(SYS_perf_event_open, event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-static size_t mapped_size(const st_events *events) {
-  return events->buffer_size + (size_t)getpagesize();
-}
-
 static void unmap_buffers(st_events *events) {
-  for (size_t i = 0; i < events->buffers.count; i++) {
-    if (events->buffers.items[i].page)
-      munmap(events->buffers.items[i].page, mapped_size(events));
-    events->buffers.items[i].page = NULL;
-  }
+  for (size_t i = 0; i < events->buffers.count; i++)
+    st_perf_buffer_unmap(&events->buffers.items[i].ring);
 }
 
-static bool map_buffers(st_events *events) {
-  for (size_t i = 0; i < events->buffers.count; i++) {
-    st_event_buffer *buffer = &events->buffers.items[i];
-    void *page =
-        mmap(NULL, mapped_size(events), PROT_READ | PROT_WRITE, MAP_SHARED, buffer->descriptor, 0);
-    if (page == MAP_FAILED) {
-      unmap_buffers(events);
-      return false;
-    }
-    buffer->page = page;
-  }
-  return true;
+static bool map_buffers(st_events *events, size_t size) {
+  bool mapped = true;
+  for (size_t i = 0; mapped && i < events->buffers.count; i++)
+    mapped = st_perf_buffer_map(&events->buffers.items[i].ring, events->buffers.items[i].descriptor,
+                                size);
+  if (!mapped)
+    unmap_buffers(events);
+  return mapped;
 }
 
 // Buffers belong to idle events of our own, so that they outlast any thread that is sampled.
@@ -62,7 +40,7 @@ static int make_buffers(st_events *events, uint64_t interval_ns) {
   for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
     struct perf_event_attr idle = {
         .config = PERF_COUNT_SW_DUMMY, .disabled = true, .exclude_kernel = true};
-    int descriptor = ST_RESERVE(&events->buffers, 1) ? open_event(&idle, 0, cpu) : -1;
+    int descriptor = ST_RESERVE(&events->buffers, 1) ? st_perf_open(&idle, 0, cpu) : -1;
     if (descriptor >= 0)
       events->buffers.items[events->buffers.count++] = (st_event_buffer){descriptor, cpu};
     else if ((error = errno) != ENODEV)
@@ -72,11 +50,10 @@ static int make_buffers(st_events *events, uint64_t interval_ns) {
     return error;
   // Locked memory is limited, and only trying tells how much of it is left.
   for (size_t size = LARGEST_BUFFER; size >= SMALLEST_BUFFER; size /= 2) {
-    events->buffer_size = size;
     uint64_t share = size / (BUFFERED_NS / interval_ns + 1) / 8 * 8;
     events->stack_size = (uint32_t)ST_MIN(ST_MAX(share, SMALLEST_STACK_COPY), LARGEST_STACK_COPY);
     events->buffered_ns = size / events->stack_size * interval_ns;
-    if (size * events->buffers.count <= ALL_BUFFERS && map_buffers(events))
+    if (size * events->buffers.count <= ALL_BUFFERS && map_buffers(events, size))
       return 0;
   }
   return ENOMEM;
@@ -89,7 +66,7 @@ static int create_events(st_outside *outside) {
     st_events_destroy(events);
     return error;
   }
-  int probe = open_event(&(struct perf_event_attr){.config = PERF_COUNT_SW_DUMMY}, 0, -1);
+  int probe = st_perf_open(&(struct perf_event_attr){.config = PERF_COUNT_SW_DUMMY}, 0, -1);
   events->sees_kernel = probe >= 0;
   if (probe >= 0)
     close(probe);
@@ -116,7 +93,7 @@ static int open_on_cpu(st_outside *outside, int thread, const st_event_buffer *b
       .inherit = true,
       .exclude_kernel = !events->sees_kernel,
       .exclude_callchain_kernel = !events->sees_kernel,
-      .exclude_callchain_user = true,
+
       .mmap = true,
       .mmap2 = true,
       .comm = true,
@@ -127,7 +104,7 @@ static int open_on_cpu(st_outside *outside, int thread, const st_event_buffer *b
       .sample_stack_user = events->stack_size};
   if (!ST_RESERVE(&events->open, 1))
     return ENOMEM;
-  int descriptor = open_event(&event, thread, buffer->cpu);
+  int descriptor = st_perf_open(&event, thread, buffer->cpu);
   if (descriptor < 0)
     return errno;
   events->open.items[events->open.count++] = (st_open_event){descriptor, thread};
@@ -168,32 +145,13 @@ void st_events_close_spent(st_events *events) {
   }
 }
 
-static const char *bytes_at(const st_events *events, const st_event_buffer *buffer, size_t into) {
-  return (char *)buffer->page + buffer->page->data_offset +
-         ((buffer->tail + into) & (events->buffer_size - 1));
-}
-
-static uint64_t next_time(const st_events *events, const st_event_buffer *buffer) {
+static uint64_t next_time(const st_perf_buffer *buffer) {
   if (buffer->tail == buffer->head)
     return UINT64_MAX;
-  const struct perf_event_header *record = (const void *)bytes_at(events, buffer, 0);
+  const struct perf_event_header *record = st_perf_buffer_at(buffer, 0);
   size_t origin =
       record->type == PERF_RECORD_SAMPLE ? sizeof *record : record->size - sizeof(st_event_origin);
-  return *(const uint64_t *)bytes_at(events, buffer, origin + offsetof(st_event_origin, time_ns));
-}
-
-static void take_next(st_outside *outside, size_t index) {
-  st_events *events = outside->events;
-  st_event_buffer *buffer = &events->buffers.items[index];
-  const struct perf_event_header *record = (const void *)bytes_at(events, buffer, 0);
-  size_t size = record->size, to_edge = events->buffer_size - buffer->tail % events->buffer_size;
-  if (size > to_edge) {
-    memcpy(mempcpy(events->joined, record, to_edge), bytes_at(events, buffer, to_edge),
-           size - to_edge);
-    record = (const void *)events->joined;
-  }
-  st_event_record_take(outside, index, record);
-  __atomic_store_n(&buffer->page->data_tail, buffer->tail += size, __ATOMIC_RELEASE);
+  return *(const uint64_t *)st_perf_buffer_at(buffer, origin + offsetof(st_event_origin, time_ns));
 }
 
 void st_events_drain(st_outside *outside) {
@@ -204,18 +162,20 @@ void st_events_drain(st_outside *outside) {
   uint64_t until_ns = stacktick_now();
   st_event_buffer *buffers = events->buffers.items;
   for (size_t i = 0; i < events->buffers.count; i++)
-    buffers[i].head = __atomic_load_n(&buffers[i].page->data_head, __ATOMIC_ACQUIRE);
+    st_perf_buffer_look(&buffers[i].ring);
   for (;;) {
     size_t earliest = 0;
     uint64_t earliest_ns = UINT64_MAX;
     for (size_t i = 0; i < events->buffers.count; i++) {
-      uint64_t time_ns = next_time(events, &buffers[i]);
+      uint64_t time_ns = next_time(&buffers[i].ring);
       earliest = time_ns < earliest_ns ? i : earliest;
       earliest_ns = ST_MIN(time_ns, earliest_ns);
     }
     if (earliest_ns > until_ns)
       return;
-    take_next(outside, earliest);
+    st_perf_buffer *ring = &buffers[earliest].ring;
+    st_event_record_take(outside, earliest, st_perf_buffer_record(ring, events->joined));
+    st_perf_buffer_advance(ring);
   }
 }
 

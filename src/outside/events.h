@@ -2,14 +2,12 @@
 // allows only with an event for each CPU. All those on one CPU share its buffer.
 #pragma once
 
-#include <linux/perf_event.h>
-
+#include "outside/perf_buffer.h"
 #include "outside/state.h"
 
 typedef struct st_event_buffer {
   int descriptor, cpu;
-  struct perf_event_mmap_page *page;
-  uint64_t head, tail; // during a drain
+  st_perf_buffer ring;
 } st_event_buffer;
 
 typedef struct st_open_event {
@@ -18,7 +16,6 @@ typedef struct st_open_event {
 
 typedef struct st_events {
   ST_VECTOR(st_event_buffer) buffers;
-  size_t buffer_size;
   uint32_t stack_size;
   uint64_t buffered_ns; // how much of its CPU's time a buffer holds
   bool sees_kernel;

@@ -23,6 +23,7 @@ struct st_memory {
   stacktick_reader reader;
   st_target *target;
   uint64_t walk;
+  bool code_only;            // with no walker to read a heap, the rest could only be other stacks
   st_address_range outdated; // the stack beyond its copy, which the thread has changed since
   page pages[CACHED_PAGES];
   _Alignas(16) char contents[CACHED_PAGES][PAGE], stack[FIRST_STACK_READ];
@@ -30,14 +31,14 @@ struct st_memory {
 
 st_memory *st_memory_create(void) { return calloc(1, sizeof(st_memory)); }
 
-static size_t read_some(int thread, uintptr_t address, void *out, size_t size) {
+size_t st_memory_read_some(int thread, uintptr_t address, void *out, size_t size) {
   ssize_t done = process_vm_readv(thread, &(struct iovec){out, size}, 1,
                                   &(struct iovec){(void *)address, size}, 1, 0);
   return (size_t)ST_MAX(done, 0);
 }
 
 bool st_memory_read_now(int thread, uintptr_t address, void *out, size_t size) {
-  return read_some(thread, address, out, size) == size;
+  return st_memory_read_some(thread, address, out, size) == size;
 }
 
 static const char *cached_page(st_memory *memory, uintptr_t address) {
@@ -65,6 +66,7 @@ static bool read_target(stacktick_reader *reader, uintptr_t address, void *out, 
   if (code)
     return memcpy(out, code, size);
   if (address + size < address ||
+      (memory->code_only && !st_regions_find(memory->target, address)) ||
       (address < memory->outdated.end && address + size > memory->outdated.start))
     return false;
   for (size_t done = 0, part; done < size; done += part) {
@@ -85,11 +87,12 @@ stacktick_reader *st_memory_begin(st_target *target, uintptr_t sp, const st_stac
   if (copy)
     stack = *copy;
   else if (sp)
-    stack.size = read_some(target->through, sp, memory->stack, sizeof memory->stack);
+    stack.size = st_memory_read_some(target->through, sp, memory->stack, sizeof memory->stack);
   memory->reader =
       (stacktick_reader){sp, sp + stack.size, (uintptr_t)stack.bytes - sp, read_target};
   memory->target = target;
   memory->walk++;
+  memory->code_only = copy && !target->runtimes.count;
   // libc keeps a thread's own data just above its stack.
   uintptr_t top = thread_pointer > sp ? thread_pointer - THREAD_DATA_SIZE : sp + LARGEST_STACK;
   memory->outdated = (st_address_range){0};

@@ -13,10 +13,14 @@ typedef struct st_stack_copy {
   const void *bytes;
   size_t size;
   bool cut_short;
+  const uint64_t *callers; // as far as frame pointers led, which may be astray
+  size_t caller_count;
 } st_stack_copy;
 
 // Starts a walk from `sp`. With no `copy` the thread is not running, and is read as it is now.
 stacktick_reader *st_memory_begin(st_target *target, uintptr_t sp, const st_stack_copy *copy,
                                   uintptr_t thread_pointer);
 
+// Returns how many bytes could be read.
+size_t st_memory_read_some(int thread, uintptr_t address, void *out, size_t size);
 bool st_memory_read_now(int thread, uintptr_t address, void *out, size_t size);

@@ -1,6 +1,7 @@
 #include "outside/sample.h"
 
 #include "capture/emit.h"
+#include "outside/go_stacks.h"
 #include "outside/regions.h"
 #include "outside/roster.h"
 #include "outside/runtimes.h"
@@ -31,7 +32,8 @@ bool st_sample_walk(st_watched_thread *thread, const stacktick_registers *regist
   st_target *target = thread->target;
   st_runtimes *runtimes = &target->runtimes;
   st_ring_describer describer = st_ring_describer_make(runtimes->known, &target->channel);
-  st_walk_request request = {.space = &target->space, .registers = *registers};
+  stacktick_registers last;
+  st_walk_request request = {.space = &target->space, .registers = *registers, .last = &last};
   if (runtimes->known) {
     request.describer = &describer.describer;
     request.thread_id = st_thread_inner_id(thread);
@@ -44,6 +46,8 @@ bool st_sample_walk(st_watched_thread *thread, const stacktick_registers *regist
   *info = (stacktick_sample_info){0};
   st_walk(&request, target->outside->frames + kernel_frames, ST_MAX_FRAMES - kernel_frames, info);
   info->frame_count += kernel_frames;
+  if (info->end != STACKTICK_END_ROOT && info->end != STACKTICK_END_LIMIT)
+    st_go_complete_stack(target, request.reader, copy, &last, info);
   target->channel.ring->lost_samples += describer.failed;
   return !describer.failed;
 }

@@ -10,6 +10,7 @@
 
 #include "core/futex.h"
 #include "outside/machine.h"
+#include "outside/relaunch.h"
 #include "outside/roster.h"
 #include "outside/sample.h"
 
@@ -18,7 +19,7 @@
 enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
 #define WAKE_SIGNAL SIGURG
 #define LAST_STOPS_NS (200 * ST_MILLISECOND)
-// Most children execute their program, or ask to be traced, well within this much CPU time.
+// A child that asks to be traced does so well within this much CPU time.
 #define SETTLED_CHILD_NS (20 * ST_MILLISECOND)
 
 int st_stops_probe_reading(int thread) {
@@ -38,7 +39,7 @@ int st_stops_probe(int thread) {
   return st_stops_probe_reading(thread);
 }
 
-// A program that is traced as it starts gains no privileges, and cannot be traced by its parent.
+// A child that we are tracing cannot be traced by its parent.
 static bool is_safe_to_stop(st_watched_thread *thread) {
   st_task_times times;
   if (!thread->safe_to_stop)
@@ -49,8 +50,12 @@ static bool is_safe_to_stop(st_watched_thread *thread) {
 }
 
 int st_stops_request(st_watched_thread *thread) {
-  if (thread->seized || !is_safe_to_stop(thread))
+  if (thread->seized)
     return 0;
+  if (!is_safe_to_stop(thread)) {
+    thread->counted_cpu_ns = thread->schedule.cpu_ns;
+    return 0;
+  }
   if (ptrace(PTRACE_SEIZE, thread->id, 0, PTRACE_O_TRACEEXIT))
     return errno;
   ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
@@ -63,13 +68,18 @@ static bool transfer_registers(int request, int thread, struct user_regs_struct 
   return ptrace(request, thread, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
 }
 
-// A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the thread was
-// waiting, or about to.
+// A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the stop is
+// no place for a sample: the thread was about to wait, or has left the program that used the time.
 static bool mend_call(int thread, struct user_regs_struct *registers) {
   long result, call = st_stopped_call(registers, &result);
   // By then close() has given up its descriptor, which may be another's already.
   if (call < 0 || call == SYS_close)
     return false;
+  if ((call == SYS_execve || call == SYS_execveat) && result == 0) {
+    if (st_relaunch_if_deprived(thread, registers))
+      transfer_registers(PTRACE_SETREGSET, thread, registers);
+    return true;
+  }
   if (result != -EINTR)
     return result <= -FIRST_RESTART && result >= -LAST_RESTART;
   st_set_call_result(registers, -RESTART_UNLESS_HANDLED);

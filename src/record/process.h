@@ -23,6 +23,7 @@ typedef struct st_recorded_thread {
   ST_VECTOR(uint32_t) stacks;
   uint64_t stacks_version;
 
+  st_kernel_chains kernel_chains;
   st_elapsed elapsed;
   stacktick_sample last_on_cpu; // in the segment, if `index` is; with no weight if there is none
 } st_recorded_thread;

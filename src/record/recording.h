@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "codemap/code_map.h"
 #include "core/ring.h"
+#include "outside/kernel_chains.h"
 #include "record/namer.h"
 #include "symbolize/source_maps.h"
 
@@ -37,6 +38,7 @@ typedef struct st_recording {
   ST_VECTOR(st_process *) processes;
   ST_VECTOR(st_fork_copy) fork_copies; // for children that have yet to show up
   uint64_t descriptions;               // of code, by walkers, so far
+  st_kernel_lender kernel_lender;
   bool out_of_memory;
   const char *agent;         // the path by which processes load the agent, or NULL
   uint64_t wall_interval_ns; // 0 unless elapsed time is recorded

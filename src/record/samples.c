@@ -10,9 +10,6 @@ _Static_assert((int)ST_SAMPLE_IN_KERNEL == STACKTICK_SAMPLE_IN_KERNEL &&
                    (int)ST_SAMPLE_MANAGED_SKIPPED == STACKTICK_SAMPLE_MANAGED_SKIPPED,
                "a record's flags are a sample's");
 
-// Far above any real weight, and low enough that sums cannot overflow.
-#define HEAVIEST_SAMPLE_NS (3600 * ST_SECOND)
-
 static st_recorded_thread *find_thread(const st_process *process, int id) {
   uint32_t at = st_map_get(&process->thread_indexes, (uint32_t)id);
   return at == ST_ABSENT ? NULL : &process->threads.items[at];
@@ -53,6 +50,7 @@ static void place_remaining_time(const st_process *process, st_recorded_thread *
 static void free_thread(const st_process *process, st_recorded_thread *thread) {
   set_has_agent(process, thread, false);
   place_remaining_time(process, thread);
+  st_kernel_chains_deinit(&process->recording->kernel_lender, &thread->kernel_chains);
   free(thread->name);
   ST_FREE(&thread->frames);
   ST_FREE(&thread->stacks);
@@ -137,11 +135,21 @@ static uint32_t chained_stack(st_process *process, st_recorded_thread *thread,
   return depth ? stacks[depth - 1] : STACKTICK_NO_INDEX;
 }
 
+static uint32_t with_kernel_frames(st_process *process, st_recorded_thread *thread,
+                                   const st_sample_record *sample, uint32_t stack) {
+  const stacktick_frame *frames;
+  size_t count = st_kernel_chains_borrow(&process->recording->kernel_lender, &thread->kernel_chains,
+                                         sample, &frames);
+  while (count)
+    stack = call(process, stack, frames[--count], sample->time_ns);
+  return stack;
+}
+
 bool st_samples_add(st_process *process, const st_sample_record *sample,
                     const stacktick_frame *frames, size_t count) {
   st_recorded_thread *thread = thread_for(process, sample->thread);
   if (!thread || sample->shared_frames > (sample->chained ? thread->frames.count : 0) ||
-      sample->shared_frames + count > ST_MAX_FRAMES || sample->weight_ns > HEAVIEST_SAMPLE_NS ||
+      sample->shared_frames + count > ST_MAX_FRAMES || sample->weight_ns > ST_HEAVIEST_SAMPLE_NS ||
       sample->state >= STACKTICK_STATE_COUNT || sample->end >= STACKTICK_END_COUNT)
     return false;
   process->sampled = true;
@@ -166,6 +174,8 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
     stack = st_writer_stack(process->recording->segment.writer, stack, st_sites_agent(process));
   else if (stack == STACKTICK_NO_INDEX)
     stack = call(process, stack, 0, sample->time_ns);
+  else if (sample->chained)
+    stack = with_kernel_frames(process, thread, sample, stack);
 
   if (thread->index == STACKTICK_NO_INDEX)
     write_thread(process, thread);
@@ -190,11 +200,10 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
 
 bool st_samples_add_running(st_process *process, const st_running_record *running) {
   st_recorded_thread *thread = thread_for(process, running->thread);
-  if (!thread || running->weight_ns > HEAVIEST_SAMPLE_NS)
+  if (!thread || running->weight_ns > ST_HEAVIEST_SAMPLE_NS)
     return false;
-  int64_t *unplaced_ns = &thread->elapsed.unplaced_ns;
   if (!process->replaced)
-    *unplaced_ns = ST_MIN(*unplaced_ns + (int64_t)running->weight_ns, (int64_t)HEAVIEST_SAMPLE_NS);
+    st_elapsed_poll(&thread->elapsed, running->weight_ns, process->recording->wall_interval_ns);
   return true;
 }
 

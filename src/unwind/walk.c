@@ -150,6 +150,8 @@ void st_walk(const st_walk_request *request, stacktick_frame *frames, size_t lim
   if (result == ST_STEPPED)
     result = request->walker_count ? st_walk_with_walkers(&walk, request, info)
                                    : st_walk_natively(&walk);
+  if (request->last)
+    *request->last = walk.position.registers;
   info->frame_count = walk.count;
   info->end = walk.overflowed ? STACKTICK_END_LIMIT : result;
 }

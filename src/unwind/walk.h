@@ -32,7 +32,8 @@ typedef struct st_walk_request {
   bool skip_first; // the walk starts at the caller of the frame that `registers` are in
   int thread_id;
   uintptr_t thread_pointer;
-  st_describer *describer; // NULL if nobody listens
+  stacktick_registers *last; // optional; gets the outermost frame that was reached
+  st_describer *describer;   // NULL if nobody listens
   size_t walker_count;
   st_walker_binding walkers[ST_MAX_WALKERS];
 } st_walk_request;

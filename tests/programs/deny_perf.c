@@ -18,7 +18,8 @@ int main(int argc, char **argv) {
   struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
   if (argc < 2)
     return fputs("usage: deny_perf COMMAND...\n", stderr), 2;
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+  if ((geteuid() && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
     return perror("seccomp"), 1;
   execvp(argv[1], argv + 1);
   return perror(argv[1]), 127;

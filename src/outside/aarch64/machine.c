@@ -2,6 +2,7 @@
 
 #include <asm/perf_regs.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 // x0 to x30, sp and pc.
 const uint64_t st_sampled_registers = (2ULL << PERF_REG_ARM64_PC) - 1;
@@ -28,4 +29,15 @@ long st_stopped_call(const struct user_regs_struct *registers, long *result) {
 
 void st_set_call_result(struct user_regs_struct *registers, long result) {
   registers->regs[0] = (unsigned long)result;
+}
+
+const struct st_call_instruction st_call_instruction = {{0x01, 0x00, 0x00, 0xd4}, 4};
+
+void st_aim_at_execve(struct user_regs_struct *registers, uintptr_t code, uintptr_t path,
+                      uintptr_t arguments, uintptr_t environment) {
+  registers->pc = code;
+  registers->regs[8] = SYS_execve;
+  registers->regs[0] = path;
+  registers->regs[1] = arguments;
+  registers->regs[2] = environment;
 }

@@ -1,12 +1,12 @@
 #include "outside/machine.h"
 
 #include <asm/perf_regs.h>
+#include <sys/syscall.h>
 
 #include "core/macros.h"
 
 // From ax to the flags, then r8 to r15.
-const uint64_t st_sampled_registers = ((2ULL << PERF_REG_X86_FLAGS) - 1) | 0xffULL
-                                                                               << PERF_REG_X86_R8;
+const uint64_t st_sampled_registers = 0x3ff | 0xff << PERF_REG_X86_R8;
 
 void st_context_from_sample(ucontext_t *context, const uint64_t *values) {
   static const uint8_t places[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
@@ -32,4 +32,15 @@ long st_stopped_call(const struct user_regs_struct *registers, long *result) {
 
 void st_set_call_result(struct user_regs_struct *registers, long result) {
   registers->rax = (unsigned long)result;
+}
+
+const struct st_call_instruction st_call_instruction = {{0x0f, 0x05}, 2};
+
+void st_aim_at_execve(struct user_regs_struct *registers, uintptr_t code, uintptr_t path,
+                      uintptr_t arguments, uintptr_t environment) {
+  registers->rip = code;
+  registers->rax = SYS_execve;
+  registers->rdi = path;
+  registers->rsi = arguments;
+  registers->rdx = environment;
 }

@@ -1,0 +1,39 @@
+#include <string.h>
+
+#include "outside/regions.h"
+#include "support/test.h"
+
+TEST(later_mappings_replace_what_they_overlap) {
+  enum { PAGES = 64, PAGE = 4096 };
+  static st_outside outside;
+  st_code_files_init(&outside.files);
+  st_target target = {.outside = &outside};
+  struct {
+    uint64_t inode, offset;
+  } model[PAGES] = {0};
+  uint64_t seed = 1;
+  for (int step = 0; step < 3000; step++) {
+    uint64_t first = random_below(&seed, PAGES), end = first + 1 + random_below(&seed, 12);
+    uint64_t inode = 1 + random_below(&seed, 3), offset = first + random_below(&seed, 2);
+    end = ST_MIN(end, PAGES);
+    st_regions_add(&target,
+                   (st_code_region){first * PAGE, end * PAGE, offset * PAGE, inode, "/library"});
+    for (uint64_t page = first; page < end; page++) {
+      model[page].inode = inode;
+      model[page].offset = (offset + page - first) * PAGE;
+    }
+    for (uint64_t page = 0; page < PAGES; page++) {
+      const st_code_region *region = st_regions_find(&target, page * PAGE);
+      assert_int_equal(region ? region->inode : 0, model[page].inode);
+      assert_int_equal(region ? region->offset + page * PAGE - region->start : 0,
+                       model[page].offset);
+    }
+  }
+  ST_FREE(&target.regions);
+  st_code_files_deinit(&outside.files);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(later_mappings_replace_what_they_overlap)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
