@@ -10,7 +10,7 @@
 #include "core/syscall.h"
 #include "inject/environment.h"
 
-enum { MAX_INTERPRETERS = 4, SHEBANG_SIZE = 256, MAX_SEGMENTS = 16 };
+enum { MAX_INTERPRETERS = 4, SHEBANG_SIZE = 256, MAX_SEGMENTS = 16, MAX_DYNAMIC_ENTRIES = 64 };
 
 static size_t read_at(int fd, uint64_t offset, void *out, size_t size) {
   long count = ST_SYSCALL(SYS_pread64, fd, out, size, offset);
@@ -35,6 +35,22 @@ static bool is_go(int fd, const Elf64_Ehdr *header) {
   return memmem(text, size, section, sizeof section);
 }
 
+// ASan's library ends a program in which it is not the first to be loaded.
+static bool needs_asan_first(int fd, const Elf64_Phdr *segments, size_t count) {
+  Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES] = {0};
+  for (size_t i = 0; i < count; i++)
+    if (segments[i].p_type == PT_DYNAMIC)
+      read_at(fd, segments[i].p_offset, entries, ST_MIN(segments[i].p_filesz, sizeof entries));
+  char name[32] = "";
+  for (size_t i = 0; entries[0].d_tag == DT_NEEDED && i < ST_COUNT(entries); i++)
+    for (size_t j = 0; entries[i].d_tag == DT_STRTAB && j < count; j++) {
+      uint64_t into = entries[i].d_un.d_ptr + entries[0].d_un.d_val - segments[j].p_vaddr;
+      if (segments[j].p_type == PT_LOAD && into < segments[j].p_filesz)
+        read_at(fd, segments[j].p_offset + into, name, sizeof name - 1);
+    }
+  return strstr(name, "libasan.so") || strstr(name, "libclang_rt.asan");
+}
+
 static st_program_kind inspect_elf(const st_injection *injection, int fd,
                                    const Elf64_Ehdr *header) {
   Elf64_Phdr segments[MAX_SEGMENTS] = {0};
@@ -42,7 +58,7 @@ static st_program_kind inspect_elf(const st_injection *injection, int fd,
   read_at(fd, header->e_phoff, segments, count * sizeof *segments);
   for (size_t i = 0; header->e_ident[EI_CLASS] == ELFCLASS64 && i < count; i++)
     if (segments[i].p_type == PT_INTERP && is_our_loader(injection, fd, &segments[i]) &&
-        !is_go(fd, header))
+        !is_go(fd, header) && !needs_asan_first(fd, segments, count))
       return ST_PROGRAM_TAKES_AGENT;
   return ST_PROGRAM_SELF_CONTAINED;
 }

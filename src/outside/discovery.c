@@ -51,15 +51,22 @@ void st_discovery_scan_all(st_outside *outside) {
   }
 }
 
+// Far quicker than asking /proc.
+static bool exists(int id) { return getpgid(id) >= 0 || errno != ESRCH; }
+
 static void try_ids(st_outside *outside, int after, int last) {
-  if (last < after || last - after > MOST_IDS_TRIED) {
+  if (last < after) {
+    try_ids(outside, after, ST_MAX(after, (int)st_proc_setting("pid_max", ST_MOST_IDS)));
+    after = 0;
+  }
+  if (last - after > MOST_IDS_TRIED) {
     st_discovery_scan_all(outside);
     return;
   }
   for (int id = after + 1; id <= last && id < ST_MOST_IDS; id++) {
     st_task_status status;
     if ((outside->wall || !outside->agent_threads[id]) && !st_roster_thread(outside, id) &&
-        st_proc_status(id, &status) && !status.ended && belongs(outside, &status))
+        exists(id) && st_proc_status(id, &status) && !status.ended && belongs(outside, &status))
       st_roster_add(outside, status.process, id, status.parent);
   }
 }
@@ -125,6 +132,6 @@ void st_discovery_sweep(st_outside *outside) {
     if (thread->gone)
       remove_ended(thread);
     else
-      thread->gone = getpgid(thread->id) < 0 && errno == ESRCH;
+      thread->gone = !exists(thread->id);
   }
 }

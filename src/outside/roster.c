@@ -8,7 +8,9 @@
 #include "outside/regions.h"
 #include "outside/runtimes.h"
 
-#define NAME_LIFE_NS (250 * ST_MILLISECOND)
+// Threads tend to name themselves soon after they start.
+#define FIRST_NAME_LIFE_NS (4 * ST_MILLISECOND)
+#define LONGEST_NAME_LIFE_NS (4 * ST_SECOND)
 
 st_target *st_roster_target(const st_outside *outside, int pid) {
   uint32_t index = st_map_get(&outside->target_indexes, (uint32_t)pid);
@@ -187,7 +189,7 @@ void st_target_note(st_target *target, const char *line) {
 }
 
 void st_thread_send_name(st_watched_thread *thread, uint64_t now) {
-  if (thread->named_ns && now < thread->named_ns + NAME_LIFE_NS)
+  if (thread->named_ns && now < thread->named_ns + thread->name_life_ns)
     return;
   char name[ST_THREAD_NAME_SIZE + 1];
   ssize_t length = st_proc_read(thread->id, "comm", name, sizeof name);
@@ -195,6 +197,8 @@ void st_thread_send_name(st_watched_thread *thread, uint64_t now) {
     snprintf(thread->name, sizeof thread->name, "%.*s", (int)length - 1, name);
   st_emit_thread_name(&thread->target->channel, thread->id, thread->name, false);
   thread->named_ns = now;
+  thread->name_life_ns =
+      ST_MIN(ST_MAX(2 * thread->name_life_ns, FIRST_NAME_LIFE_NS), LONGEST_NAME_LIFE_NS);
 }
 
 int st_thread_inner_id(st_watched_thread *thread) {

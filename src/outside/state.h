@@ -80,6 +80,7 @@ typedef struct st_watched_thread {
   bool gone; // at the last sweep
   char name[ST_THREAD_NAME_SIZE];
   uint64_t named_ns; // 0 until its name is in the ring
+  uint64_t name_life_ns;
   uintptr_t thread_pointer;
   uint32_t *event_ids; // for each CPU, the one event whose samples count
 
@@ -88,7 +89,8 @@ typedef struct st_watched_thread {
   uint64_t polled_ns, moved_ns;
   uint64_t counted_cpu_ns, first_system_ns, counted_system_ns, unchecked_ns;
   bool seized, safe_to_stop;
-  bool stops_tried; // in place of its events, for a runtime's sake
+  uint64_t spared_until_ns; // of its CPU time
+  bool stops_tried;         // in place of its events, for a runtime's sake
   st_wait wait;
 } st_watched_thread;
 

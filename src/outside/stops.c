@@ -21,6 +21,8 @@ enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
 #define LAST_STOPS_NS (200 * ST_MILLISECOND)
 // A child that asks to be traced does so well within this much CPU time.
 #define SETTLED_CHILD_NS (20 * ST_MILLISECOND)
+// More CPU time than any execve() takes.
+#define RELAUNCH_NS (500 * ST_MILLISECOND)
 
 int st_stops_probe_reading(int thread) {
   char text[8];
@@ -46,7 +48,7 @@ static bool is_safe_to_stop(st_watched_thread *thread) {
     thread->safe_to_stop = thread->id != thread->target->view.pid ||
                            thread->schedule.cpu_ns >= SETTLED_CHILD_NS ||
                            (st_proc_times(thread->id, &times) && !times.only_forked);
-  return thread->safe_to_stop;
+  return thread->safe_to_stop && thread->schedule.cpu_ns >= thread->spared_until_ns;
 }
 
 int st_stops_request(st_watched_thread *thread) {
@@ -70,13 +72,14 @@ static bool transfer_registers(int request, int thread, struct user_regs_struct 
 
 // A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the stop is
 // no place for a sample: the thread was about to wait, or has left the program that used the time.
-static bool mend_call(int thread, struct user_regs_struct *registers) {
+static bool mend_call(int thread, struct user_regs_struct *registers, bool *relaunched) {
   long result, call = st_stopped_call(registers, &result);
   // By then close() has given up its descriptor, which may be another's already.
   if (call < 0 || call == SYS_close)
     return false;
   if ((call == SYS_execve || call == SYS_execveat) && result == 0) {
-    if (st_relaunch_if_deprived(thread, registers))
+    *relaunched = st_relaunch_if_deprived(thread, registers);
+    if (*relaunched)
       transfer_registers(PTRACE_SETREGSET, thread, registers);
     return true;
   }
@@ -108,10 +111,12 @@ static void take_sample(st_watched_thread *thread, const struct user_regs_struct
 static bool release(st_watched_thread *thread, const siginfo_t *stop) {
   int id = stop->si_pid, event = stop->si_status >> 8, signal = stop->si_status & 0x7f;
   struct user_regs_struct registers;
-  bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP, relaunched = false;
   if (!job_control && transfer_registers(PTRACE_GETREGSET, id, &registers) &&
-      !mend_call(id, &registers) && thread)
+      !mend_call(id, &registers, &relaunched) && thread)
     take_sample(thread, &registers);
+  if (relaunched && thread)
+    thread->spared_until_ns = thread->schedule.cpu_ns + RELAUNCH_NS;
   return ptrace(PTRACE_DETACH, id, 0, (long)(event ? 0 : signal)) == 0;
 }
 

@@ -103,6 +103,7 @@ void st_wait_write(st_watched_thread *thread, uint64_t time_ns, uint64_t weight_
   const st_wait *wait = &thread->wait;
   if (!st_target_bind(thread->target) || !wait->valid)
     return;
+  st_thread_send_name(thread, time_ns);
   st_sample_record sample = st_sample_of(&wait->info, thread->id, time_ns, weight_ns);
   sample.flags |= ST_SAMPLE_OFF_CPU;
   if (!woken) {
