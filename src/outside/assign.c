@@ -81,6 +81,10 @@ void st_assign_note_refusal(st_watched_thread *thread, int perf_error, int trace
   if (!facts.exists || facts.ended || st_proc_read(thread->id, "cmdline", name, sizeof name) <= 0)
     return;
   target->refusal_noted = true;
+  // Whoever started the command has seen that in its file, and says so.
+  if (facts.gained_privileges && target->view.pid == target->outside->root &&
+      target->outside->root_starts_bare && target->ring < 0)
+    return;
   st_obstacle_explain(&facts, reason, sizeof reason);
   st_proc_read(target->view.pid, "comm", name, sizeof name);
   snprintf(line, sizeof line, "%s %.*s (pid %d): %s.",

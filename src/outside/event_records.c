@@ -1,6 +1,8 @@
 // What the kernel reports through perf events, laid out as perf_event_open(2) says.
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "outside/assign.h"
 #include "outside/events.h"
@@ -98,6 +100,18 @@ static void take_fork(st_outside *outside, const task_record *task) {
   }
 }
 
+// The kernel also ends the events of a process that gains privileges.
+static void take_exit(st_outside *outside, const task_record *task) {
+  st_watched_thread *thread = st_roster_thread(outside, (int)task->thread);
+  st_task_status status;
+  if (!thread)
+    return;
+  if (task->thread == task->pid && geteuid() && st_proc_status(thread->id, &status) &&
+      (status.users[0] != status.users[1] || status.groups[0] != status.groups[1]))
+    st_assign_note_refusal(thread, EACCES, EACCES);
+  st_roster_remove(thread, true);
+}
+
 static void take_name(st_outside *outside, const name_record *record, bool executed,
                       uint64_t time_ns) {
   st_watched_thread *thread = executed ? thread_with_events(outside, record->pid, record->thread, 0)
@@ -133,7 +147,6 @@ void st_event_record_take(st_outside *outside, size_t buffer,
                           const struct perf_event_header *record) {
   const void *body = record + 1;
   const st_event_origin *origin = (const st_event_origin *)((char *)record + record->size) - 1;
-  st_watched_thread *thread;
   switch (record->type) {
   case PERF_RECORD_SAMPLE:
     take_sample(outside, buffer, body,
@@ -143,8 +156,7 @@ void st_event_record_take(st_outside *outside, size_t buffer,
     take_fork(outside, body);
     break;
   case PERF_RECORD_EXIT:
-    if ((thread = st_roster_thread(outside, (int)((const task_record *)body)->thread)))
-      st_roster_remove(thread, true);
+    take_exit(outside, body);
     break;
   case PERF_RECORD_COMM:
     take_name(outside, body, record->misc & PERF_RECORD_MISC_COMM_EXEC, origin->time_ns);

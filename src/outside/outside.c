@@ -46,6 +46,7 @@ st_outside *st_outside_create(const st_session_handle *session,
 
 void st_outside_watch_command(st_outside *outside, int pid) {
   outside->root = pid;
+  outside->root_starts_bare = outside->session->shared->unsampled[0] == pid;
   outside->recent_ids[0] = pid - 1;
   outside->recent_ids[1] = pid;
 }

@@ -106,6 +106,7 @@ struct st_outside {
   const stacktick_adapter *const *adapters;
   uint64_t interval_ns, created_ns, random;
   bool wall, attached;
+  bool root_starts_bare; // the command itself takes no agent
   int root;
 
   pthread_t thread;

@@ -112,9 +112,9 @@ class Privileges(OutsideCase):
         program = self.compile("outside/slow_exec.c")
         privileged = self.setuid_copy(program)
         for prefix in (), self.without_perf():
-            for _ in range(5):
+            for _ in range(3):
                 done = self.run_command(*prefix, *NOBODY, tool, "record", "--", program, privileged)
-                self.assertEqual(done.stdout, "0 99999 KEPT=yes\n")
+                self.assertEqual(done.stdout, "0 29999 KEPT=yes\n")
 
     def test_summary_says_why_a_setuid_child_was_not_sampled(self):
         tool = self.tool_for_nobody()

@@ -32,11 +32,11 @@ class Wall(OutsideCase):
         self.assertAlmostEqual(self.stacks().seconds("competing") / seconds, 1, delta=0.2)
 
     def test_many_idle_threads(self):
-        self.record(self.compile("outside/idle_threads.c"), 1000, flags=WALL)
-        stacks, info = self.stacks(), self.info()
-        self.assertGreater(stacks.seconds("idling", "pause"), 800)
-        self.assertLess(stacks.seconds("idling"), 1000 * (info["seconds"] + 0.1))
-        self.assertEqual(info["lost"], 0)
+        process = self.start_until_ready(self.compile("outside/idle_threads.c"), 1000)
+        self.tool("record", *WALL, "-d", 1, "-p", process.pid)
+        stacks = self.stacks()
+        self.assertAlmostEqual(stacks.seconds("idling") / stacks.seconds("main"), 1000, delta=50)
+        self.assertEqual(self.info()["lost"], 0)
 
     def test_managed_frames_above_a_wait(self):
         script = "import time\ndef napping(): time.sleep(0.5)\nnapping()"

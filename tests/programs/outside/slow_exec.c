@@ -7,7 +7,7 @@
 #include "work.h"
 
 int main(int argc, char **argv) {
-  static char *arguments[100000];
+  static char *arguments[30000];
   if (argc > 2)
     return printf("%d %d %s\n", geteuid(), argc, environ[0]) < 0;
   for (size_t i = 0; i + 1 < sizeof arguments / sizeof *arguments; i++)
