@@ -9,7 +9,7 @@
 #include "cpython/code.h"
 #include "cpython/threads.h"
 
-enum { OWNED_BY_EVALUATOR = 3, LARGEST_GROUP = 1 << 15, MOST_GROUPS = 1 << 15 };
+enum { OWNED_BY_EVALUATOR = 3, LARGEST_GROUP = 1 << 15 };
 
 typedef struct group {
   st_python_top top;
@@ -21,9 +21,8 @@ typedef struct __attribute__((may_alias)) progress {
   group groups[ST_PYTHON_MAX_CHAINS]; // the next of each chain
   st_python_code last;
   uintptr_t searched; // the stack below this holds no more anchors
-  uint32_t groups_pushed;
-  bool started; // a frame has been tried
-  bool broken;  // frames are missing
+  bool started;       // a frame has been tried
+  bool broken;        // frames are missing
 } progress;
 
 _Static_assert(sizeof(progress) <= sizeof((stacktick_walk *)0)->scratch, "scratch is too small");
@@ -33,7 +32,15 @@ static bool read_frame(const st_python *python, stacktick_walk *walk, uintptr_t 
   return address && stacktick_read(walk->reader, address, frame, python->layout.frame.owner + 1);
 }
 
-// Returns false if the chain breaks off or loops before the group's end.
+// Up to 3.12: the top of the group outside this one, by the chain of _PyCFrames.
+static st_python_top outer_top(const st_python *python, stacktick_walk *walk, uintptr_t cframe) {
+  cframe = st_peek(walk->reader, cframe + python->layout.cframe.previous);
+  return (st_python_top){st_peek(walk->reader, cframe + python->layout.cframe.current_frame),
+                         cframe};
+}
+
+// Returns false if the chain breaks off or loops before the group's end, or disagrees with the
+// chain of _PyCFrames.
 static bool measure_group(const st_python *python, stacktick_walk *walk, group *found) {
   const st_python_layout *at = &python->layout;
   uint8_t frame[ST_PYTHON_HEADER_LIMIT];
@@ -42,16 +49,22 @@ static bool measure_group(const st_python *python, stacktick_walk *walk, group *
     if (address == landmark || !read_frame(python, walk, address, frame))
       return !found->top.frame;
     landmark = steps & (steps - 1) ? landmark : address;
+    uintptr_t previous = st_python_field(frame, at->frame.previous);
     bool entry = at->frame.is_entry ? frame[at->frame.is_entry]
                                     : frame[at->frame.owner] == OWNED_BY_EVALUATOR;
     found->size += !entry || at->frame.is_entry;
-    if (entry && found->size) {
-      found->anchor = at->frame.is_entry ? found->top.cframe : address;
-      return true;
+    if (entry) {
+      st_python_top outer = found->top.cframe ? outer_top(python, walk, found->top.cframe)
+                                              : (st_python_top){previous};
+      if (outer.frame != previous)
+        return false;
+      if (found->size) {
+        found->anchor = at->frame.is_entry ? found->top.cframe : address;
+        return true;
+      }
+      found->top = outer; // this evaluator is starting or returning
     }
-    address = st_python_field(frame, at->frame.previous);
-    if (entry) // of an evaluator that is starting or returning
-      found->top.frame = address;
+    address = previous;
   }
   ((progress *)walk->scratch)->broken = true;
   return true;
@@ -62,11 +75,9 @@ static group group_at(const st_python *python, stacktick_walk *walk, st_python_t
   group found = {.top = top};
   if (measure_group(python, walk, &found))
     return found;
-  // Up to 3.12, an evaluator publishes its _PyCFrame before it has linked its frames to it.
+  // Up to 3.12, an evaluator publishes its _PyCFrame while its links still hold the last call's.
   if (top.cframe && !so_far->started) {
-    top.cframe = st_peek(walk->reader, top.cframe + python->layout.cframe.previous);
-    top.frame = st_peek(walk->reader, top.cframe + python->layout.cframe.current_frame);
-    found = (group){.top = top};
+    found = (group){.top = outer_top(python, walk, top.cframe)};
     if (measure_group(python, walk, &found))
       return found;
   }
@@ -92,11 +103,15 @@ static void push_group(const st_python *python, stacktick_walk *walk, group *cur
     so_far->started = true;
     next.frame = st_python_field(frame, at->frame.previous);
   }
-  if (!current->anchor)
-    next.frame = 0;
-  else if (at->frame.is_entry)
-    next.cframe = st_peek(walk->reader, next.cframe + at->cframe.previous);
-  *current = ++so_far->groups_pushed < MOST_GROUPS ? group_at(python, walk, next) : (group){0};
+  uintptr_t anchor = current->anchor;
+  if (next.cframe)
+    next = outer_top(python, walk, next.cframe);
+  *current = anchor ? group_at(python, walk, next) : (group){0};
+  // Callers are further up the stack, which also rules out a loop.
+  if (current->anchor && current->anchor <= anchor) {
+    so_far->broken = true;
+    *current = (group){0};
+  }
 }
 
 static bool begin(void *context, stacktick_walk *walk) {

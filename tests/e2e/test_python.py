@@ -60,6 +60,16 @@ class Python(Case):
                     self.assertAlmostEqual(stacks.seconds("generated", f"made_{index}"), 0.04, delta=0.025)
                 self.assertEqual(stacks.seconds("construct", "__init__"), 0)
 
+    def test_half_made_frames_give_no_wrong_stack(self):
+        leaves = {"compare", "numbers", "Number.__init__", "Number.__add__", "fail"}
+        for python in PYTHONS:
+            with self.subTest(python=python):
+                self.record(python, SOURCES / "calls.py", flags=["-F", "10000"])
+                seen = {tuple(frame for frame in frames if frame in leaves | {"top"}) for frames, _ in self.stacks()}
+                self.assertIn(("top", "compare"), seen)
+                self.assertLessEqual(seen, {(), ("top",), *(("top", leaf) for leaf in leaves)})
+                self.assertGreater(self.info()["rooted"], 0.99)
+
     def test_time_by_line(self):
         source = SOURCES / "lines.py"
         share = float(self.record(PYTHONS[-1], source).stdout)
