@@ -19,8 +19,9 @@ typedef struct st_dart {
   // Learnt during walks, by any thread. Every value is checked where it is used.
   unsigned size_bit;                    // where an Instructions object's size begins in its word
   uint32_t table_path, failed_searches; // the way from an isolate group to its table of code
-  uint32_t unplaced_samples;            // of AOT code, between its calls
-  uintptr_t code_near[ST_DART_HINTS];   // Code objects, by the addresses of their instructions
+  uint64_t next_search_ns;
+  uint32_t unplaced_samples;          // of AOT code, between its calls
+  uintptr_t code_near[ST_DART_HINTS]; // Code objects, by the addresses of their instructions
 } st_dart;
 
 // Fills in a zeroed `dart`. `inside` says that the target is this process. Returns false, and a

@@ -13,7 +13,7 @@ enum {
 enum { DATA_LENGTH = 4, DATA_FIRST_WITH_CODE = 8, DATA_ENTRIES = 16, ENTRY_SIZE = 8 };
 
 // Both structures change with every release, so the way is found by trying their fields.
-enum { GROUP_FIELDS = 16, STORE_FIELDS = 512, MOST_SEARCHES = 64 };
+enum { GROUP_FIELDS = 16, STORE_FIELDS = 512, MOST_SEARCHES = 2000, SEARCH_PAUSE_NS = 1000000 };
 
 static bool follow(st_dart_heap heap, uintptr_t group, uint32_t path, st_dart_table *found) {
   uintptr_t store = st_peek(heap.reader, group + path / STORE_FIELDS * sizeof group);
@@ -39,7 +39,9 @@ bool st_dart_find_table(st_dart_heap heap, uintptr_t group, st_dart_table *table
   uint32_t path = __atomic_load_n(&dart->table_path, __ATOMIC_RELAXED);
   if (path)
     return follow(heap, group, path, table);
-  if (__atomic_load_n(&dart->failed_searches, __ATOMIC_RELAXED) >= MOST_SEARCHES)
+  // A group that is still loading its snapshot has no table yet, and a large one takes a while.
+  if (__atomic_load_n(&dart->failed_searches, __ATOMIC_RELAXED) >= MOST_SEARCHES ||
+      stacktick_now() < __atomic_load_n(&dart->next_search_ns, __ATOMIC_RELAXED))
     return false;
   for (path = 1; path < GROUP_FIELDS * STORE_FIELDS; path++) {
     if (follow(heap, group, path, table)) {
@@ -47,7 +49,7 @@ bool st_dart_find_table(st_dart_heap heap, uintptr_t group, st_dart_table *table
       return true;
     }
   }
-  // A group that is still loading its snapshot has no table yet.
+  __atomic_store_n(&dart->next_search_ns, stacktick_now() + SEARCH_PAUSE_NS, __ATOMIC_RELAXED);
   if (__atomic_add_fetch(&dart->failed_searches, 1, __ATOMIC_RELAXED) == MOST_SEARCHES)
     dart->target->note(
         dart->target,

@@ -34,7 +34,8 @@ class Dart(Case):
         self.assert_truth(self.record(self.dart, "run", SOURCES / "split.dart").stdout, self.stacks())
 
     def test_shares_in_an_executable(self):
-        self.assert_truth(self.record(self.build("split.dart")).stdout, self.stacks())
+        # At this rate, many samples come while the snapshot is still loading.
+        self.assert_truth(self.record(self.build("split.dart"), flags=["-F", "10000"]).stdout, self.stacks())
 
     def check_crossing(self, *command):
         self.record(*command, self.compile("dart/native.c", output="native.so"))
