@@ -16,8 +16,16 @@ static st_map_entry *entry_for(const st_map *map, uint64_t key) {
   return &map->entries[at];
 }
 
-static bool grow(st_map *map) {
-  st_map grown = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+static bool has_room(const st_map *map, size_t extra) {
+  return map->count + extra <= map->capacity / 8 * 5;
+}
+
+bool st_map_reserve(st_map *map, size_t extra) {
+  if (has_room(map, extra))
+    return true;
+  st_map grown = {.count = map->count, .capacity = 16};
+  while (!has_room(&grown, extra))
+    grown.capacity *= 2;
   grown.entries = malloc(grown.capacity * sizeof *grown.entries);
   if (!grown.entries)
     return false;
@@ -31,7 +39,7 @@ static bool grow(st_map *map) {
 }
 
 static st_map_entry *claim(st_map *map, uint64_t key, uint32_t value) {
-  if (map->count >= map->capacity / 8 * 5 && !grow(map))
+  if (!has_room(map, 1) && !st_map_reserve(map, 1))
     return NULL;
   st_map_entry *entry = entry_for(map, key);
   if (entry->value == ST_ABSENT) {

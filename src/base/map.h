@@ -27,5 +27,8 @@ uint32_t st_map_intern(st_map *map, uint64_t key, uint32_t value);
 // Returns false if memory runs out.
 bool st_map_set(st_map *map, uint64_t key, uint32_t value);
 
+// Makes room for `extra` more keys at once. Returns false if memory runs out.
+bool st_map_reserve(st_map *map, size_t extra);
+
 void st_map_remove(st_map *map, uint64_t key);
 void st_map_deinit(st_map *map);

@@ -133,6 +133,11 @@ uint32_t st_builder_place(st_builder *builder, const st_place *place) {
   return st_builder_location(builder, &location);
 }
 
+void st_builder_expect_stacks(st_builder *builder, size_t count) {
+  if (!builder->stacks.count)
+    st_builder_has_memory(builder, st_map_reserve(&builder->stacks_by_content, count));
+}
+
 uint32_t st_builder_stack(st_builder *builder, uint32_t caller, uint32_t location) {
   uint32_t next = (uint32_t)builder->stacks.count;
   if (!is_known(builder, caller < next || caller == STACKTICK_NO_INDEX, "stack") ||

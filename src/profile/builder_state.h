@@ -40,5 +40,8 @@ const char *st_builder_string(st_builder *builder, const char *string);
 uint32_t st_builder_own_function(st_builder *builder, const stacktick_function *function);
 uint32_t st_builder_own_location(st_builder *builder, const stacktick_location *location);
 
+// Spares the first stacks the cost of growing their index step by step.
+void st_builder_expect_stacks(st_builder *builder, size_t count);
+
 // Sorts by time, keeping the order of equals. Returns false if memory runs out.
 bool st_sort_samples(stacktick_sample *samples, size_t count);

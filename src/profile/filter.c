@@ -125,6 +125,7 @@ static uint32_t copy_thread(filtering *job, uint32_t index) {
 
 static void copy_profile(filtering *job) {
   const stacktick_profile *from = job->from;
+  st_builder_expect_stacks(job->builder, st_filter_selects(job->filter) ? 0 : from->stack_count);
   st_stack_copier stacks = {job->builder,       from->stacks, from->stack_count,
                             STACKTICK_NO_INDEX, extend,       job};
   for (size_t i = 0; i < from->sample_count && !job->builder->failure.code; i++) {

@@ -108,6 +108,7 @@ static stacktick_error read_samples(st_segment_reader *segment, uint64_t chunk_c
     thread.process = st_builder_process(builder, &owner->process, owner->birth);
     segment->threads.items[i].copy = st_builder_thread(builder, &thread);
   }
+  st_builder_expect_stacks(builder, segment->stacks.count);
   sample_reader reader = {segment};
   reader.whole = reader.cut_short = (st_stack_copier){.builder = builder,
                                                       .stacks = segment->stacks.items,

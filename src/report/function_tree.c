@@ -40,7 +40,8 @@ static bool link_children(st_function_tree *tree) {
 bool st_tree_of_callees(st_function_tree *tree, const st_tally *tally, uint32_t function) {
   const stacktick_profile *profile = tally->profile;
   uint32_t *node_of_stack = calloc(profile->stack_count + 1, sizeof *node_of_stack);
-  bool sound = node_of_stack && begin(tree);
+  size_t expected = function == STACKTICK_NO_INDEX ? profile->stack_count / 2 : 0;
+  bool sound = node_of_stack && begin(tree) && st_map_reserve(&tree->nodes_by_content, expected);
   for (uint32_t i = 0; i < profile->stack_count && sound; i++) {
     uint32_t caller = profile->stacks[i].caller, callee = st_function_at(profile, i);
     uint32_t parent = caller == STACKTICK_NO_INDEX ? 0 : node_of_stack[caller];
