@@ -27,10 +27,6 @@ typedef struct writer {
   st_output out;
 } writer;
 
-static uint32_t id_of(const writer *w, const stacktick_sample *sample) {
-  return FIRST_ID + w->ticks.outline.node_of_stack[sample->stack];
-}
-
 static bool count_line(writer *w, uint32_t id, uint32_t line, uint32_t ticks) {
   uint32_t index = st_map_intern(&w->line_of, st_pair(id, line), w->lines.count);
   if (index == ST_ABSENT)
@@ -58,9 +54,9 @@ static bool build_nodes(writer *w) {
     parent->first_child = FIRST_ID + i;
   }
   for (size_t i = 0; i < profile->sample_count; i++) {
-    const stacktick_sample *sample = &profile->samples[i];
-    uint32_t line = st_own_line(profile, profile->stacks[sample->stack].location);
-    uint32_t id = id_of(w, sample), ticks = w->ticks.counts[i];
+    const st_outline_sample *sample = &outline->samples[i];
+    uint32_t line = st_own_line(profile, sample->location);
+    uint32_t id = FIRST_ID + sample->node, ticks = w->ticks.counts[sample->index];
     w->nodes[id].hits += ticks;
     if (line && ticks && !count_line(w, id, line, ticks))
       return false;
@@ -74,15 +70,14 @@ static uint64_t put_samples(writer *w, bool ids, uint64_t *idle_us) {
   *idle_us = 0;
   st_put_char(&w->out, '[');
   for (size_t i = 0; i < w->profile->sample_count; i++) {
-    uint32_t index = w->ticks.outline.samples[i];
-    const stacktick_sample *sample = &w->profile->samples[index];
-    for (uint32_t tick = 0; tick < w->ticks.counts[index]; tick++) {
+    const st_outline_sample *sample = &w->ticks.outline.samples[i];
+    for (uint32_t tick = 0; tick < w->ticks.counts[sample->index]; tick++) {
       uint64_t gap_us = w->one_thread ? st_ticks_gap_us(&w->ticks, sample, 0, reached_us) : 0;
       if (gap_us) {
         st_json(&w->out, "%lu,", ids ? IDLE_ID : previous_us);
         previous_us = gap_us;
       }
-      st_json(&w->out, "%lu,", ids ? id_of(w, sample) : previous_us);
+      st_json(&w->out, "%lu,", ids ? FIRST_ID + sample->node : previous_us);
       previous_us = w->ticks.length_us;
       reached_us += gap_us + previous_us;
       *idle_us += gap_us;

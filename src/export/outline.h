@@ -10,12 +10,19 @@ typedef struct st_outline_node {
   uint32_t depth; // 1 at the outermost frame
 } st_outline_node;
 
+// A copy of what is most needed of a sample, so that a pass over a thread reads memory in order.
+typedef struct st_outline_sample {
+  uint64_t time_ns, weight_ns;
+  uint32_t node;
+  uint32_t index; // in the profile
+  uint32_t location;
+} st_outline_sample;
+
 typedef struct st_outline {
   st_outline_node *nodes; // callers come before their callees
   size_t node_count;
-  uint32_t *node_of_stack;
-  uint32_t *samples; // indexes, by thread and then by time
-  size_t *starts;    // where each thread's begin in `samples`, and then where the last one's end
+  st_outline_sample *samples; // by thread and then by time
+  size_t *starts; // where each thread's begin in `samples`, and then where the last one's end
 } st_outline;
 
 // Returns false if memory runs out. Call st_outline_deinit() either way.

@@ -13,14 +13,11 @@
 
 enum { GZIP_WINDOW = 15 + 16, BATCH_SIZE = 64 << 10 };
 
-// What samples have in common that become one row.
+// The samples that have one stack, thread and category.
 typedef struct row {
   uint32_t stack, thread, category;
-} row;
-
-typedef struct amount {
   int64_t samples, weight_ns;
-} amount;
+} row;
 
 // A location of pprof's is a machine's frame: a location of ours and all that it is inlined into.
 typedef struct frame {
@@ -34,10 +31,10 @@ typedef struct writer {
   bool failed;
   z_stream gzip;
   ST_VECTOR(uint8_t) batch;
-  st_pool strings, rows;
-  st_map mappings, functions, locations;
+  st_pool strings;
+  st_map mappings, functions, locations, row_ids;
   frame *frames; // by stack
-  ST_VECTOR(amount) amounts;
+  ST_VECTOR(row) rows;
   ST_VECTOR(uint64_t) ids;
   ST_VECTOR(StPprof__Line) lines;
   ST_VECTOR(StPprof__Line *) line_list;
@@ -149,12 +146,12 @@ static void add_up_rows(writer *w) {
   for (size_t i = 0; !w->failed && i < w->profile->sample_count; i++) {
     const stacktick_sample *sample = &w->profile->samples[i];
     row key = {sample->stack, sample->thread, st_category_of(w->profile, sample)};
-    uint32_t index = st_pool_intern(&w->rows, &key, sizeof key);
-    w->failed =
-        index == ST_ABSENT || (index == w->amounts.count && !ST_PUSH(&w->amounts, (amount){0}));
+    uint32_t id, labels = key.thread * ST_CATEGORY_COUNT + key.category;
+    if (identify(w, &w->row_ids, st_pair(labels, key.stack), &id))
+      w->failed = !ST_PUSH(&w->rows, key);
     if (!w->failed) {
-      w->amounts.items[index].samples++;
-      w->amounts.items[index].weight_ns += sample->weight_ns;
+      w->rows.items[id - 1].samples++;
+      w->rows.items[id - 1].weight_ns += sample->weight_ns;
     }
   }
 }
@@ -163,18 +160,18 @@ static StPprof__Label label(writer *w, const char *key, const char *value, int n
   return (StPprof__Label){MESSAGE(label), text_of(w, key), text_of(w, value), number};
 }
 
-static void put_row(writer *w, const row *key, amount sum) {
-  const stacktick_profile_thread *thread = &w->profile->threads[key->thread];
+static void put_row(writer *w, const row *sum) {
+  const stacktick_profile_thread *thread = &w->profile->threads[sum->thread];
   const stacktick_process *process = &w->profile->processes[thread->process];
   w->ids.count = 0;
-  for (uint32_t stack = key->stack; stack != STACKTICK_NO_INDEX; stack = w->frames[stack].caller)
+  for (uint32_t stack = sum->stack; stack != STACKTICK_NO_INDEX; stack = w->frames[stack].caller)
     w->failed |= !ST_PUSH(&w->ids, w->frames[stack].id);
-  StPprof__Label labels[] = {label(w, "category", st_category_name(key->category), 0),
+  StPprof__Label labels[] = {label(w, "category", st_category_name(sum->category), 0),
                              label(w, "thread", thread->name, 0), label(w, "tid", "", thread->id),
                              label(w, "process", process->name, 0),
                              label(w, "pid", "", process->pid)};
   StPprof__Label *label_list[] = {labels, labels + 1, labels + 2, labels + 3, labels + 4};
-  int64_t values[] = {sum.samples, *w->profile->unit ? sum.weight_ns / 1000 : sum.weight_ns};
+  int64_t values[] = {sum->samples, *w->profile->unit ? sum->weight_ns / 1000 : sum->weight_ns};
   // Where rows are not samples, their number would mislead.
   bool counted = !w->profile->untimed;
   StPprof__Sample *sample = &(StPprof__Sample){MESSAGE(sample),
@@ -215,8 +212,8 @@ static void put_file(writer *w) {
   put_head(w);
   put_locations(w);
   add_up_rows(w);
-  for (size_t i = 0; !w->failed && i < w->amounts.count; i++)
-    put_row(w, (const void *)w->rows.list.items[i].bytes, w->amounts.items[i]);
+  for (size_t i = 0; !w->failed && i < w->rows.count; i++)
+    put_row(w, &w->rows.items[i]);
   compress_batch(w, Z_FINISH);
 }
 
@@ -230,12 +227,12 @@ stacktick_error st_export_pprof(const st_export *job, stacktick_failure *failure
   deflateEnd(&w.gzip);
   free(w.frames);
   st_pool_deinit(&w.strings);
-  st_pool_deinit(&w.rows);
+  st_map_deinit(&w.row_ids);
   st_map_deinit(&w.mappings);
   st_map_deinit(&w.functions);
   st_map_deinit(&w.locations);
   ST_FREE(&w.batch);
-  ST_FREE(&w.amounts);
+  ST_FREE(&w.rows);
   ST_FREE(&w.ids);
   ST_FREE(&w.lines);
   ST_FREE(&w.line_list);

@@ -33,11 +33,10 @@ static run runs_of(const writer *w, size_t thread) {
 static bool next_run(const writer *w, run *r) {
   size_t first = r->next;
   for (r->weight_ns = 0; r->next < r->end; r->next++) {
-    const stacktick_sample *sample = &w->profile->samples[w->outline.samples[r->next]];
-    uint32_t node = w->outline.node_of_stack[sample->stack];
-    if (r->next > first && node != r->node)
+    const st_outline_sample *sample = &w->outline.samples[r->next];
+    if (r->next > first && sample->node != r->node)
       break;
-    r->node = node;
+    r->node = sample->node;
     r->weight_ns += sample->weight_ns;
   }
   return r->next > first;

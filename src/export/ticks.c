@@ -23,7 +23,7 @@ uint64_t st_tick_length_us(const stacktick_profile *profile) {
 static void lay_out(const st_outline *outline, const stacktick_profile *profile, uint64_t *places,
                     uint64_t *end) {
   for (size_t i = 0; i < profile->sample_count; i++)
-    places[outline->node_of_stack[profile->samples[i].stack]] += profile->samples[i].weight_ns;
+    places[outline->samples[i].node] += outline->samples[i].weight_ns;
   for (size_t i = outline->node_count; i--;)
     if (outline->nodes[i].caller != STACKTICK_NO_INDEX)
       places[outline->nodes[i].caller] += places[i];
@@ -48,10 +48,9 @@ bool st_ticks_init(st_ticks *ticks, const stacktick_profile *profile, uint64_t l
     lay_out(&ticks->outline, profile, places, spare_ns);
     *spare_ns %= length_ns;
     for (size_t i = 0; i < profile->sample_count; i++) {
-      uint32_t index = ticks->outline.samples[i];
-      const stacktick_sample *sample = &profile->samples[index];
-      uint64_t *place = &places[ticks->outline.node_of_stack[sample->stack]];
-      ticks->counts[index] = (*place % length_ns + sample->weight_ns) / length_ns;
+      const st_outline_sample *sample = &ticks->outline.samples[i];
+      uint64_t *place = &places[sample->node];
+      ticks->counts[sample->index] = (*place % length_ns + sample->weight_ns) / length_ns;
       *place += sample->weight_ns;
     }
   }
@@ -65,7 +64,7 @@ void st_ticks_deinit(st_ticks *ticks) {
   ticks->counts = NULL;
 }
 
-uint64_t st_ticks_gap_us(const st_ticks *ticks, const stacktick_sample *sample, uint64_t start_ns,
+uint64_t st_ticks_gap_us(const st_ticks *ticks, const st_outline_sample *sample, uint64_t start_ns,
                          uint64_t reached_us) {
   uint64_t end_ns = start_ns + sample->time_ns;
   uint64_t begin_us = (end_ns - ST_MIN(sample->weight_ns, end_ns)) / ST_MICROSECOND;

@@ -7,7 +7,7 @@
 typedef struct st_ticks {
   st_outline outline;
   uint64_t length_us;
-  uint32_t *counts; // for each sample
+  uint32_t *counts; // for each of the profile's samples
 } st_ticks;
 
 // A tick's length for a whole profile: its interval, but less if it is so short that rounding would
@@ -23,5 +23,5 @@ void st_ticks_deinit(st_ticks *ticks);
 
 // For how long a thread whose ticks reach `reached_us` was idle before a sample. Gaps that may be
 // only rounding count as none. `start_ns` is the time of the profile's start.
-uint64_t st_ticks_gap_us(const st_ticks *ticks, const stacktick_sample *sample, uint64_t start_ns,
+uint64_t st_ticks_gap_us(const st_ticks *ticks, const st_outline_sample *sample, uint64_t start_ns,
                          uint64_t reached_us);

@@ -2,6 +2,7 @@
 // and samples to it.
 #include "core/macros.h"
 #include "export/call_frame.h"
+#include "export/children.h"
 #include "export/stream.h"
 
 // DevTools passes a chunk's samples as the arguments of one call, so they must be few.
@@ -22,8 +23,8 @@ typedef struct written_node {
 typedef struct trace {
   st_stream stream;
   ST_VECTOR(track) tracks;
-  st_map track_of; // by pid and tid
-  st_map node_of;  // by the caller's id and the function's
+  st_map track_of;     // by pid and tid
+  st_children node_of; // by the caller's id and the function's
   st_pool scripts;
   uint32_t last_id;
   uint64_t end_us;
@@ -108,7 +109,7 @@ static uint32_t id_of(trace *t, const track *on, const st_piece *piece, uint32_t
   while (t->path.count) {
     node = t->path.items[--t->path.count];
     uint32_t parent = id, function = nodes[node].function;
-    id = st_map_intern(&t->node_of, st_pair(parent, piece->function_ids[function]), t->last_id + 1);
+    id = st_child(&t->node_of, parent, piece->function_ids[function], t->last_id + 1);
     if (id == ST_ABSENT ||
         (id > t->last_id && !put_node(t, on, parent, &piece->profile->functions[function])))
       return 0;
@@ -143,17 +144,17 @@ static bool add_thread(trace *t, const st_piece *piece, size_t thread) {
   if (!on)
     return false;
   for (size_t i = outline->starts[thread]; i < outline->starts[thread + 1]; i++) {
-    const stacktick_sample *sample = &profile->samples[outline->samples[i]];
-    uint32_t count = piece->ticks.counts[outline->samples[i]];
+    const st_outline_sample *sample = &outline->samples[i];
+    uint32_t count = piece->ticks.counts[sample->index];
     if (!count)
       continue;
-    uint32_t id = id_of(t, on, piece, outline->node_of_stack[sample->stack]);
+    uint32_t id = id_of(t, on, piece, sample->node);
     if (!id)
       return false;
     uint64_t gap_us = st_ticks_gap_us(&piece->ticks, sample, piece->start_ns, on->reached_us);
     if (gap_us)
       put_sample(t, on, on->idle, 0, gap_us);
-    uint32_t line = st_own_line(profile, profile->stacks[sample->stack].location);
+    uint32_t line = st_own_line(profile, sample->location);
     while (count--)
       put_sample(t, on, id, line, piece->ticks.length_us);
   }
@@ -212,7 +213,7 @@ static void end(st_stream *stream) {
   ST_FREE(&t->tracks);
   ST_FREE(&t->path);
   st_map_deinit(&t->track_of);
-  st_map_deinit(&t->node_of);
+  st_children_deinit(&t->node_of);
   st_pool_deinit(&t->scripts);
 }
 
