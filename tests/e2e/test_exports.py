@@ -4,6 +4,9 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -45,15 +48,22 @@ class Readers(NodeCase):
         if not nodes:
             self.skipTest("the Firefox Profiler's reader needs Node 24")
         environment = {**os.environ, "PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": self.folder / "s"}
+        # Its `load` command waits only half a second for the daemon, which a busy machine misses.
+        reader, session = (nodes[0], FIREFOX_READER), ("--session", path.suffix[1:])
+        daemon = subprocess.Popen([*reader, "--daemon", path, *session], env=environment,
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.addCleanup(daemon.wait)
+        self.addCleanup(daemon.kill)
 
-        def run(*words, **options):
-            return self.run_command(nodes[0], FIREFOX_READER, *words, env=environment, **options)
+        def ask(*words):
+            deadline = time.monotonic() + 120
+            while True:
+                done = self.run_command(*reader, *words, *session, "--json", env=environment, status=None)
+                if done.returncode == 0:
+                    return json.loads(done.stdout)
+                self.assertTrue(daemon.poll() is None and time.monotonic() < deadline, done.stdout + done.stderr)
 
-        self.addCleanup(run, "stop", "--all", status=None)
-        # The reader gives its own daemon only a moment to start, which a busy machine can miss.
-        if not any(run("load", path, status=None).returncode == 0 for _ in range(20)):
-            run("load", path)
-        return lambda *words: json.loads(run(*words, "--json").stdout)
+        return ask
 
     def assert_firefox_shares(self, ask, threads, filters=()):
         rows = ask("thread", "functions", "--thread", ",".join(f"t-{i}" for i in threads))["functions"]
@@ -196,3 +206,7 @@ class Recorded(Readers):
                             "out.speedscope.json": self.assert_speedscope_shares}.items():
             with self.subTest(name):
                 check(self.export(name))
+
+    def test_an_interpreter_is_shown_as_in_report(self):
+        self.record(sys.executable, "-c", "def work():\n  for i in range(4000000): i * i\nwork()")
+        self.assert_pprof_shares(self.export("out.pb.gz"))
