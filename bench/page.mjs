@@ -6,19 +6,20 @@ await withPage(process.argv[2], async (page) => {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   let used = 0;
-  async function report(name, elapsed) {
+  async function cpuSinceLast() {
     const { metrics } = await devtools.send("Performance.getMetrics");
-    const now = 1000 * metrics.find((metric) => metric.name === "ThreadTime").value;
-    const figures = [elapsed, now - used].map((time) => time.toFixed(0).padStart(8));
-    console.log(name.padEnd(18), ...figures);
-    used = now;
+    const before = used;
+    used = 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+    return used - before;
   }
+  const report = (name, ...times) =>
+    console.log(name.padEnd(18), ...times.map((time) => time.toFixed(0).padStart(8)));
 
   console.log(`${"".padEnd(18)}  wall ms   CPU ms`);
   const drawn = await page.evaluate(
     () => new Promise((done) => requestAnimationFrame(() => done(performance.now()))),
   );
-  console.log("first drawing".padEnd(18), drawn.toFixed(0).padStart(8));
+  report("first drawing", drawn);
 
   // The browser times each event, up to the paint that follows it. It reports none under 16 ms.
   await page.evaluate(() => {
@@ -44,10 +45,12 @@ await withPage(process.argv[2], async (page) => {
     "zoom, inverted": () => page.click("#flame", { position: { x: 3, y: 28 } }),
     search: () => page.press("#search", "7"),
   };
+  await page.waitForTimeout(2000);
+  await cpuSinceLast();
   for (const [name, act] of Object.entries(actions)) {
     await act();
     await page.waitForTimeout(500);
     const slowest = await page.evaluate(() => Math.max(16, ...window.durations.splice(0)));
-    await report(name, slowest);
+    report(name, slowest, await cpuSinceLast());
   }
 });

@@ -26,7 +26,7 @@ class Page {
     this.names = data.functions.map(({ name }) => name.toLowerCase());
     this.profile = new Profile(data);
     this.timeline = new Timeline(this.profile, () => this.select());
-    this.selection = new Selection(this.profile, this.timeline.filter);
+    this.selection = this.everything = new Selection(this.profile, this.timeline.filter);
     this.flame = new FlameGraph(this.makeBoxes(), (func) => this.choose(func));
     this.table = new FunctionTable(data, (func) => this.choose(func));
     this.showMatches();
@@ -49,7 +49,9 @@ class Page {
   }
 
   select() {
-    this.selection = new Selection(this.profile, this.timeline.filter);
+    const { filter } = this.timeline;
+    const narrows = filter.from > 0 || filter.to < Infinity || filter.threads.size > 0;
+    this.selection = narrows ? new Selection(this.profile, filter) : this.everything;
     this.showMatches();
     this.choose(this.table.chosen);
     this.flame.show(this.makeBoxes());
