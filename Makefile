@@ -29,6 +29,7 @@ package:
 test:
 	@scripts/install-packages build demo package test
 	@scripts/install-node-tools
+	@scripts/install-runtimes node24
 	@$(MAKE) --no-print-directory build
 	ctest --test-dir build --output-on-failure
 

@@ -46,7 +46,7 @@ class Readers(NodeCase):
         nodes = [node for node in installed("node", "node")
                  if int(self.run_command(node, "-p", "parseInt(process.versions.node)").stdout) >= 24]
         if not nodes:
-            self.skipTest("the Firefox Profiler's reader needs Node 24")
+            self.skipTest("the Firefox Profiler's reader needs Node 24; see scripts/install-runtimes")
         environment = {**os.environ, "PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": self.folder / "s"}
         # Its `load` command waits only half a second for the daemon, which a busy machine misses.
         reader, session = (nodes[0], FIREFOX_READER), ("--session", path.suffix[1:])
