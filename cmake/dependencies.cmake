@@ -11,6 +11,7 @@ pkg_check_modules(PROFILE_LIBRARIES REQUIRED IMPORTED_TARGET
   zlib
 )
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED) # the library is loaded only for --push
 find_library(IBERTY_LIBRARY iberty REQUIRED) # only its two demanglers are linked
 
 add_library(st_dependencies INTERFACE)

@@ -1,6 +1,6 @@
 # libstacktick-profile, the command and the agent.
 stacktick_part(st_profile base format codemap symbolize outside record profile report export import
-               view profiler continuous)
+               view profiler continuous push)
 target_link_libraries(st_profile PUBLIC st_dependencies)
 include(${CMAKE_CURRENT_LIST_DIR}/generated.cmake)
 add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)

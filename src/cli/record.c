@@ -8,6 +8,7 @@
 #include "cli/cli.h"
 #include "cli/record_attach.h"
 #include "cli/record_child.h"
+#include "cli/record_keeping.h"
 #include "cli/record_options.h"
 #include "record/recorder.h"
 
@@ -49,7 +50,7 @@ static uint64_t deadline_of(const st_record_options *options) {
 
 // `child` is NULL for a process that we have attached to.
 static bool record(st_recorder *recorder, const st_session_handle *session, st_child *child,
-                   const st_record_options *options, const char *path) {
+                   const st_record_options *options, const st_keeping *keeping) {
   stacktick_failure failure;
   stacktick_error error = st_recorder_start(recorder, child ? child->pid : options->pid, &failure);
   if (!error) {
@@ -63,11 +64,12 @@ static bool record(st_recorder *recorder, const st_session_handle *session, st_c
     error = st_recorder_finish(recorder, child ? child->cpu_ns : 0, &trust, &failure);
     st_cli_progress(NULL);
     if (!error && !options->quiet)
-      st_cli_summary(&trust, path);
+      st_cli_summary(&trust, keeping->path);
   }
   if (error)
     st_cli_error("%s. The profile has what was written before that", failure.message);
   session->shared->bell.closed = true;
+  st_keeping_finish(keeping);
   return !error;
 }
 
@@ -92,7 +94,8 @@ static int attach(st_recorder *recorder, const st_record_options *options) {
 
 // What the recorder holds is left to the end of the process: freeing it would only cost time.
 int st_record_command(int argc, char **argv) {
-  st_record_options options = st_record_parse_options(argc, argv);
+  static st_record_options options;
+  options = st_record_parse_options(argc, argv);
   char agent[PATH_MAX], command[4096] = "";
   find_agent(agent);
   join_words(command, sizeof command, options.command);
@@ -125,8 +128,8 @@ int st_record_command(int argc, char **argv) {
   }
   st_keeping_start(&keeping);
   if (options.pid)
-    return record(recorder, &session, NULL, &options, keeping.path) ? 0 : ST_EXIT_FAILED;
-  record(recorder, &session, &child, &options, keeping.path);
+    return record(recorder, &session, NULL, &options, &keeping) ? 0 : ST_EXIT_FAILED;
+  record(recorder, &session, &child, &options, &keeping);
   st_child_wait(&child, 0);
   return st_child_end_alike(&child);
 }

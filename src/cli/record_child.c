@@ -110,6 +110,15 @@ static void follow_state(st_child *child) {
   }
 }
 
+// As a container's first process, we inherit its orphans. Each would stay a zombie, and keep its
+// ring.
+static void bury_orphans(const st_child *child) {
+  for (siginfo_t ended = {0}; getpid() == 1; ended.si_pid = 0)
+    if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) || !ended.si_pid ||
+        ended.si_pid == child->pid || waitpid(ended.si_pid, NULL, WNOHANG) <= 0)
+      return;
+}
+
 static void pass_on(st_child *child, int signal) {
   child->suspending |= signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
   bool for_group = st_scout_got_signal(child->scout, signal);
@@ -127,10 +136,12 @@ void st_child_wait(st_child *child, uint64_t deadline_ns) {
     struct timespec left = st_timespec(deadline_ns - now);
     siginfo_t info;
     int signal = sigtimedwait(&child->watched, &info, deadline_ns ? &left : NULL);
-    if (signal == SIGCHLD)
+    if (signal == SIGCHLD) {
       follow_state(child);
-    else if (signal > 0 && !is_word_to_parent(child, &info))
+      bury_orphans(child);
+    } else if (signal > 0 && !is_word_to_parent(child, &info)) {
       pass_on(child, signal);
+    }
   }
 }
 

@@ -1,49 +1,12 @@
 #include "cli/record_keeping.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
 #include "core/macros.h"
-
-enum { DEFAULT_KEEP = 1440, MOST_KEPT = 1000000 };
-#define SHORTEST_PERIOD_NS (100 * ST_MILLISECOND)
-
-static uint64_t period_of(const char *option, const char *value) {
-  uint64_t period_ns = st_cli_duration_ns(option, value);
-  if (period_ns < SHORTEST_PERIOD_NS)
-    exit(st_cli_usage_error("%s needs a time of 0.1 s or more", option));
-  return period_ns;
-}
-
-bool st_keeping_take_option(st_keeping_options *options, int option, const char *value) {
-  switch (option) {
-  case ST_OPTION_EVERY:
-    options->every_ns = period_of("--every", value);
-    return true;
-  case ST_OPTION_LAST:
-    options->last_ns = period_of("--last", value);
-    return true;
-  case ST_OPTION_KEEP:
-    options->keep = st_cli_whole_number("--keep", value, 0, MOST_KEPT);
-    options->has_keep = true;
-    return true;
-  default:
-    return false;
-  }
-}
-
-void st_keeping_check_options(st_keeping_options *options) {
-  if (options->every_ns && options->last_ns)
-    exit(st_cli_usage_error("--last keeps one stretch of time, so it cannot go with --every"));
-  if (options->has_keep && !options->every_ns && !options->last_ns)
-    exit(st_cli_usage_error("--keep needs --every or --last"));
-  if (!options->has_keep)
-    options->keep = DEFAULT_KEEP;
-  if (!options->keep)
-    exit(st_cli_usage_error("--keep 0 would leave no profile"));
-}
 
 static void open_single(st_store *store, st_stored_segment *segment) {
   const st_record_output *output = &ST_CONTAINER_OF(store, st_keeping, single)->output;
@@ -72,19 +35,38 @@ static bool open_series(st_keeping *keeping, const char *path, const char *comma
   return true;
 }
 
-static void set_up_flight(st_keeping *keeping, uint64_t length_ns, bool quiet) {
+static void set_up_flight(st_keeping *keeping, uint64_t length_ns) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, SIGUSR2);
   sigprocmask(SIG_BLOCK, &only, NULL);
   st_flight_init(&keeping->flight, &keeping->series, keeping->series_path, length_ns, st_cli_say);
-  keeping->flight.quiet = quiet;
+  keeping->flight.quiet = keeping->quiet;
   keeping->store = &keeping->flight.store;
   keeping->path = keeping->series_path;
 }
 
-bool st_keeping_open(st_keeping *keeping, const st_keeping_options *options, const char *path,
+static void push_interval(void *pusher, int fd, const char *name) {
+  st_pusher_add(pusher, fd, name);
+}
+
+static bool set_up_push(st_keeping *keeping, st_keeping_options *options, const char *command) {
+  char program[PATH_MAX];
+  snprintf(program, sizeof program, "%.*s", (int)strcspn(command, " "), command);
+  st_labels_add_defaults(&options->labels, basename(program));
+  st_push_options push = {options->push_url, options->ca_file,      keeping->series.folder,
+                          &options->labels,  &options->credentials, st_cli_say};
+  stacktick_failure failure;
+  if (st_pusher_create(&push, &keeping->pusher, &failure))
+    return !st_cli_error("%s", failure.message);
+  keeping->intervals.on_interval = push_interval;
+  keeping->intervals.context = keeping->pusher;
+  return true;
+}
+
+bool st_keeping_open(st_keeping *keeping, st_keeping_options *options, const char *path,
                      const char *command, bool quiet) {
+  keeping->quiet = quiet;
   if (!options->every_ns && !options->last_ns) {
     keeping->single = (st_store){.open = open_single, .close = close_single};
     keeping->store = &keeping->single;
@@ -93,16 +75,18 @@ bool st_keeping_open(st_keeping *keeping, const st_keeping_options *options, con
   if (!open_series(keeping, path, command, options->keep))
     return false;
   if (options->last_ns) {
-    set_up_flight(keeping, options->last_ns, quiet);
+    set_up_flight(keeping, options->last_ns);
     return true;
   }
   st_intervals_init(&keeping->intervals, &keeping->series, options->every_ns, st_cli_say);
   keeping->store = &keeping->intervals.store;
-  keeping->path = keeping->series.pattern;
-  return true;
+  keeping->path = options->keep ? keeping->series.pattern : NULL;
+  return !options->push_url || set_up_push(keeping, options, command);
 }
 
 void st_keeping_start(st_keeping *keeping) {
+  if (keeping->pusher && !st_pusher_start(keeping->pusher))
+    st_cli_say("cannot start a thread to push profiles. They will wait for a later run");
   if (keeping->store != &keeping->single)
     return;
   st_record_output_publish(&keeping->output);
@@ -114,4 +98,16 @@ void st_keeping_abandon(st_keeping *keeping) {
     st_record_output_abandon(&keeping->output);
   else
     st_intervals_abandon(&keeping->intervals);
+}
+
+void st_keeping_finish(const st_keeping *keeping) {
+  if (!keeping->pusher)
+    return;
+  st_push_counts counts = st_pusher_finish(keeping->pusher);
+  if (!keeping->quiet || counts.refused || counts.dropped || counts.waiting)
+    st_cli_say("profiles pushed: %" PRIu64 ", refused: %" PRIu64 ", dropped: %" PRIu64
+               ", left for a later run: %" PRIu64 "%s%s",
+               counts.sent, counts.refused, counts.dropped, counts.waiting,
+               counts.waiting ? ", in " : "",
+               counts.waiting ? st_pusher_spool(keeping->pusher) : "");
 }

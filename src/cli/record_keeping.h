@@ -1,35 +1,11 @@
-// The options of `record` that say where its profile is kept, and the store that they make.
+// The store that `record` keeps its profile in, as its options ask.
 #pragma once
 
+#include "cli/record_keeping_options.h"
 #include "cli/record_output.h"
 #include "continuous/flight.h"
 #include "continuous/intervals.h"
-
-enum { ST_OPTION_EVERY = 256, ST_OPTION_LAST, ST_OPTION_KEEP };
-
-// clang-format off
-#define ST_KEEPING_OPTIONS \
-  {"every", required_argument, NULL, ST_OPTION_EVERY}, \
-  {"last", required_argument, NULL, ST_OPTION_LAST}, \
-  {"keep", required_argument, NULL, ST_OPTION_KEEP}
-
-#define ST_KEEPING_HELP \
-  "\n" \
-  "To leave it on:\n" \
-  "      --every SECONDS      close a profile at each interval, named after FILE and the time\n" \
-  "      --last SECONDS       hold only this much, in memory; save it on SIGUSR2 and at the end\n" \
-  "      --keep N             delete all but the newest N of those files (default 1440)\n"
-// clang-format on
-
-typedef struct st_keeping_options {
-  uint64_t every_ns, last_ns;
-  size_t keep;
-  bool has_keep;
-} st_keeping_options;
-
-// Returns false for an option that is not one of these. Both exit after a usage error.
-bool st_keeping_take_option(st_keeping_options *options, int option, const char *value);
-void st_keeping_check_options(st_keeping_options *options);
+#include "push/push.h"
 
 typedef struct st_keeping {
   st_store *store;  // one of those below
@@ -41,13 +17,18 @@ typedef struct st_keeping {
   st_series series;
   st_intervals intervals;
   st_flight flight;
+  st_pusher *pusher;
+  bool quiet;
 } st_keeping;
 
 // Call it once the recorder's signals are taken over, and before there are threads. Returns false
-// after saying why not.
-bool st_keeping_open(st_keeping *keeping, const st_keeping_options *options, const char *path,
+// after saying why not. `options` must last.
+bool st_keeping_open(st_keeping *keeping, st_keeping_options *options, const char *path,
                      const char *command, bool quiet);
 
 // One of these follows, according to whether the recording has started.
 void st_keeping_start(st_keeping *keeping);
 void st_keeping_abandon(st_keeping *keeping);
+
+// Follows the last segment.
+void st_keeping_finish(const st_keeping *keeping);

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cli/record_keeping.h"
+#include "cli/record_keeping_options.h"
 
 typedef struct st_record_options {
   uint64_t interval_ns;

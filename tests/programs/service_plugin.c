@@ -1,0 +1,4 @@
+// flags: -shared -fPIC
+#include "work.h"
+
+void plugin_work(void) { SPIN(40000000); }
