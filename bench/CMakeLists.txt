@@ -1,3 +1,5 @@
+add_executable(gaps gaps.c)
+
 pkg_check_modules(LIBUNWIND QUIET IMPORTED_TARGET libunwind)
 if(LIBUNWIND_FOUND)
   add_executable(stack_sample stack_sample.c)

@@ -4,10 +4,12 @@
 #include <curl/curl.h>
 #include <stacktick/error.h>
 
-#define ST_CURL_FUNCTIONS(X)                                                                       \
-  X(global_init)                                                                                   \
-  X(free) X(slist_append) X(slist_free_all) X(easy_init) X(easy_setopt) X(easy_perform)            \
-      X(easy_getinfo) X(easy_strerror) X(easy_escape) X(url) X(url_set) X(url_get) X(url_cleanup)
+// clang-format off
+#define ST_CURL_FUNCTIONS(X) \
+  X(global_init) X(free) X(slist_append) X(slist_free_all) X(url) X(url_set) X(url_get) \
+  X(url_cleanup) X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) \
+  X(easy_escape)
+// clang-format on
 
 typedef struct st_curl_functions {
 #define ST_CURL_MEMBER(name) __typeof__(curl_##name) *(name);
