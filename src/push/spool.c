@@ -71,9 +71,9 @@ static int is_whole_or_partial(const struct dirent *entry) {
 }
 
 static listing list(const st_spool *spool, int (*wanted)(const struct dirent *)) {
-  listing found = {0};
-  found.count = scandirat(spool->folder, ".", &found.entries, wanted, alphasort);
-  return found.count < 0 ? (listing){0} : found;
+  struct dirent **entries = NULL;
+  int count = scandirat(spool->folder, ".", &entries, wanted, alphasort);
+  return (listing){entries, entries && count > 0 ? count : 0};
 }
 
 static void free_listing(listing found) {

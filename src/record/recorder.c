@@ -12,9 +12,9 @@
 #include "record/sweeper.h"
 #include "record/thread.h"
 
-#define PASS_INTERVAL_NS (40 * ST_MILLISECOND)
+#define SHORTEST_PASS_NS (20 * ST_MILLISECOND)
 // A recorder that is killed loses what came after its last flush.
-#define FLUSH_INTERVAL_NS (600 * ST_MILLISECOND)
+enum { RESTS_PER_FLUSH = 15 };
 
 struct st_recorder {
   const st_session_handle *session;
@@ -100,7 +100,7 @@ static void read_rings(st_recorder *recorder, bool look_for_ends) {
 // Agents ring when they need an answer, which can be often, so the rest keeps its own pace.
 static bool pass(st_recorder *recorder) {
   uint64_t now = stacktick_now();
-  bool on_schedule = now - recorder->metered_ns >= PASS_INTERVAL_NS / 2;
+  bool on_schedule = now - recorder->metered_ns >= SHORTEST_PASS_NS;
   bool cutting = on_schedule && st_segmenter_is_due(&recorder->segmenter, now);
   if (cutting)
     st_cpu_meter_settle(&recorder->meter);
@@ -114,10 +114,16 @@ static bool pass(st_recorder *recorder) {
     return st_segmenter_cut(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
   st_sweep(&recorder->sweeper, &recorder->recording, &recorder->session->shared->bell, now);
   st_namer_kick(recorder->recording.namer, recorder->recording.segment.writer);
-  if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
+  if (now - recorder->flushed_ns < RESTS_PER_FLUSH * st_session_rest_ns(recorder->interval_ns))
     return true;
   recorder->flushed_ns = now;
   return st_segmenter_flush(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
+}
+
+static uint64_t time_to_next_pass(const st_recorder *recorder) {
+  uint64_t now = stacktick_now(),
+           due_ns = ST_MAX(recorder->segmenter.due_ns, now + SHORTEST_PASS_NS);
+  return ST_MIN(st_session_rest_ns(recorder->interval_ns), due_ns - now);
 }
 
 static void *run(void *context) {
@@ -127,7 +133,7 @@ static void *run(void *context) {
   bool writable = !st_segmenter_flush(&recorder->segmenter, &recorder->failure);
   for (uint32_t rings = bell->rings; writable && !recorder->stopping; rings = bell->rings) {
     writable = pass(recorder);
-    st_futex_wait(&bell->rings, rings, PASS_INTERVAL_NS);
+    st_futex_wait(&bell->rings, rings, time_to_next_pass(recorder));
   }
   bell->closed = true;
   return NULL;
