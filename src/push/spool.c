@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "core/macros.h"
 
 #define WHOLE ".request"
 #define PARTIAL ".partial"
@@ -92,21 +93,25 @@ static int lock(const st_spool *spool, const char *name, struct stat *status) {
   return -1;
 }
 
+static uint64_t size_of(const st_spool *spool, const char *name) {
+  struct stat status;
+  return fstatat(spool->folder, name, &status, AT_SYMLINK_NOFOLLOW) ? 0 : (uint64_t)status.st_size;
+}
+
 uint64_t st_spool_trim(const st_spool *spool) {
   listing found = list(spool, is_whole_or_partial);
-  uint64_t files = 0, bytes = 0, deleted = 0;
-  for (int i = found.count; i-- > 0;) {
-    const char *name = found.entries[i]->d_name;
-    struct stat status;
-    if (fstatat(spool->folder, name, &status, AT_SYMLINK_NOFOLLOW))
-      continue;
-    files++;
-    bytes += (uint64_t)status.st_size;
-    int fd =
-        files > spool->most_files || bytes > spool->most_bytes ? lock(spool, name, &status) : -1;
+  uint64_t bytes = 0, deleted = 0;
+  for (int i = 0; i < found.count; i++)
+    bytes += size_of(spool, found.entries[i]->d_name);
+  for (int i = 0;
+       i < found.count && (found.count - deleted > spool->most_files || bytes > spool->most_bytes);
+       i++) {
+    struct stat status = {0};
+    int fd = lock(spool, found.entries[i]->d_name, &status);
     if (fd < 0)
       continue;
-    deleted += unlinkat(spool->folder, name, 0) == 0;
+    deleted += unlinkat(spool->folder, found.entries[i]->d_name, 0) == 0;
+    bytes -= ST_MIN(bytes, (uint64_t)status.st_size);
     close(fd);
   }
   free_listing(found);
@@ -120,7 +125,7 @@ uint64_t st_spool_count(const st_spool *spool) {
 }
 
 static bool take_named(const st_spool *spool, const char *name, st_spooled *request) {
-  struct stat status;
+  struct stat status = {0};
   *request = (st_spooled){.fd = lock(spool, name, &status)};
   if (request->fd < 0)
     return false;

@@ -50,9 +50,11 @@ class PushCase(ServiceCase):
 
     def assert_all_arrived(self, server):
         self.drain(server)
-        infos = map(self.info, self.intervals())
-        self.assertEqual(sorted({round(push.start, 2) for push in server.pushes if push.service == "service"}),
-                         [round(info["start_unix"], 2) for info in infos if info["samples"]])
+        starts = sorted({push.start for push in server.pushes if push.service == "service"})
+        infos = [info for info in map(self.info, self.intervals()) if info["samples"]]
+        self.assertEqual(len(starts), len(infos))
+        for start, info in zip(starts, infos):
+            self.assertAlmostEqual(start, info["start_unix"], delta=0.001)
 
     def in_pprof(self, pushes):
         self.need("go")

@@ -1,7 +1,6 @@
-// Works a little, in two functions at 75 and 25 percent, until its input ends. Then it prints their
-// true shares. The line `late` moves all further work to a third function, `crash` crashes, and
-// `load PATH` runs a library's `plugin_work` and unloads it. Each line is answered.
-#include <dlfcn.h>
+// Works a little, in two functions at 75 and 25 percent, until its input ends. Then it prints its
+// CPU time and their true shares. The line `late` moves all further work to a third function, and
+// `crash` crashes. Each line is answered with the CPU time so far.
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,12 +16,6 @@ static double timed(void (*work)(void)) {
   double start = cpu_seconds();
   work();
   return cpu_seconds() - start;
-}
-
-static void run_plugin(const char *path) {
-  void *library = dlopen(path, RTLD_NOW);
-  ((void (*)(void))dlsym(library, "plugin_work"))();
-  dlclose(library);
 }
 
 int main(void) {
@@ -43,10 +36,9 @@ int main(void) {
     late |= strcmp(line, "late") == 0;
     if (strcmp(line, "crash") == 0)
       raise(SIGSEGV);
-    if (strncmp(line, "load ", 5) == 0)
-      run_plugin(line + 5);
     printf("%f\n", cpu_seconds());
     fflush(stdout);
   }
+  printf("%f\n", cpu_seconds());
   printf("truth serve_most %f\ntruth serve_rest %f\n", most / (most + rest), rest / (most + rest));
 }

@@ -1,4 +1,0 @@
-// flags: -shared -fPIC
-#include "work.h"
-
-void plugin_work(void) { SPIN(40000000); }
