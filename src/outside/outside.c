@@ -18,8 +18,6 @@
 
 // A short command whose agents cover everything never pays for the thread.
 #define START_DELAY_NS (30 * ST_MILLISECOND)
-#define ROUND_NS (20 * ST_MILLISECOND)
-#define IDLE_ROUND_NS (40 * ST_MILLISECOND)
 #define URGENT_ROUND_NS ST_MILLISECOND
 #define DRAIN_NS (8 * ST_MILLISECOND)
 // Walkers read the heap as it is when they run, not as it was at the sample.
@@ -84,7 +82,7 @@ static uint64_t time_to_next_round(const st_outside *outside) {
   if (outside->has_notices)
     return URGENT_ROUND_NS;
   if (!outside->events)
-    return outside->threads.count ? ROUND_NS : IDLE_ROUND_NS;
+    return st_session_rest_ns(outside->interval_ns) / (outside->threads.count ? 2 : 1);
   for (size_t i = 0; i < outside->targets.count; i++)
     if (outside->targets.items[i]->runtimes.count)
       return WALKER_DRAIN_NS;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "core/macros.h"
 #include "support/made_up.h"
 #include "support/naming.h"
@@ -30,7 +31,11 @@ static void receive(void *context, const stacktick_profile *part, const char *bo
   uint32_t unpacked_size;
   memcpy(&unpacked_size, body + size - sizeof unpacked_size, sizeof unpacked_size);
   assert_in_range(unpacked_size, 1, 2 << 20);
-  assert_in_range(read->sample_count, 1, 16000);
+  st_map rows = {0};
+  for (size_t i = 0; i < read->sample_count; i++)
+    st_map_set(&rows, st_pair(read->samples[i].stack, read->samples[i].thread), 0);
+  assert_in_range(rows.count, 1, 16000);
+  st_map_deinit(&rows);
   if (all->count++)
     assert_int_equal(part->start_unix_ns, all->end_unix_ns);
   all->end_unix_ns = part->start_unix_ns + part->duration_ns;
