@@ -101,7 +101,7 @@ static void settle_whether_agentless(st_target *target, int thread, uint64_t now
     return;
   target->through = thread;
   st_regions_read(target);
-  if (target->agent != ST_AGENT_WITH_RING) {
+  if (target->agent != ST_AGENT_WITH_RING && target->agent != ST_AGENT_LOADED) {
     target->agentless = true;
     st_target_restart(target, now);
   }
@@ -184,7 +184,8 @@ void st_assign_threads(st_outside *outside, uint64_t now) {
       yield_to_agent(thread);
     outside->has_stops |= thread->sampled_by == ST_BY_STOPS;
     outside->has_notices |= thread->sampled_by == ST_BY_UNDECIDED && !thread->gone &&
-                            (target->agentless || now < target->notice_ends_ns);
+                            (target->agentless || now < target->notice_ends_ns ||
+                             (thread->busy_ns && thread->id != target->view.pid));
   }
   for (size_t i = outside->threads.count; !outside->wall && i-- > 0;)
     if (outside->threads.items[i]->sampled_by == ST_BY_AGENT)

@@ -1,5 +1,8 @@
 #include <errno.h>
+#include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/failure.h"
@@ -45,6 +48,7 @@ st_outside *st_outside_create(const st_session_handle *session,
 void st_outside_watch_command(st_outside *outside, int pid) {
   outside->root = pid;
   outside->root_starts_bare = outside->session->shared->unsampled[0] == pid;
+  outside->has_notices = true;
   outside->recent_ids[0] = pid - 1;
   outside->recent_ids[1] = pid;
 }
@@ -108,9 +112,27 @@ static void tidy(st_outside *outside) {
     st_events_close_spent(outside->events);
 }
 
+// While this thread waits for a CPU, buffers fill and stopped threads stay stopped. Since
+// Linux 6.12 anyone may ask for short turns, which come sooner. A filter could kill us for asking.
+static void ask_for_prompt_turns(void) {
+  enum { PROMPT_NICENESS = -10 };
+  prctl(PR_SET_TIMERSLACK, ST_MICROSECOND);
+  if (prctl(PR_GET_SECCOMP) != 0 || sched_getscheduler(0) != SCHED_OTHER)
+    return;
+  setpriority(PRIO_PROCESS, 0, PROMPT_NICENESS);
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t niceness, priority;
+    uint64_t turn_ns, deadline_ns, period_ns;
+  } attributes = {sizeof attributes, .niceness = getpriority(PRIO_PROCESS, 0),
+                  .turn_ns = 200 * ST_MICROSECOND};
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *run(void *context) {
   st_outside *outside = context;
-  prctl(PR_SET_TIMERSLACK, ST_MICROSECOND);
+  ask_for_prompt_turns();
   uint64_t polled_ns = stacktick_now(), poll_ns = 0, sweep_ns = polled_ns + SWEEP_NS;
   for (uint32_t wakes = outside->wakes; !outside->stopping; wakes = outside->wakes) {
     st_discovery_update(outside, stacktick_now());

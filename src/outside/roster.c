@@ -93,7 +93,6 @@ void st_roster_remove(st_watched_thread *thread, bool ended) {
       outside->threads.items[--outside->threads.count];
   st_map_set(&outside->thread_indexes, (uint32_t)moved->id, index);
   st_map_remove(&outside->thread_indexes, (uint32_t)thread->id);
-  outside->seized_count -= thread->seized;
   if (thread->schedule_file >= 0)
     close(thread->schedule_file);
   if (thread->activity_file >= 0)
@@ -172,8 +171,11 @@ static bool claim_ring(st_target *target) {
 bool st_target_bind(st_target *target) {
   if (target->ring >= 0 && target->outside->holds[target->ring] == ST_RING_HELD)
     return true;
-  if (target->ring >= 0)
+  // Only an agent starts a program that we have not seen start.
+  if (target->ring >= 0) {
     st_target_restart(target, stacktick_now());
+    target->agentless = false;
+  }
   if (target->agentless)
     return claim_ring(target);
   // The later start wins, and an agent that the maps do not show yet takes its time after this.

@@ -89,8 +89,8 @@ typedef struct st_watched_thread {
   uint64_t polled_ns, moved_ns;
   uint64_t counted_cpu_ns, first_system_ns, counted_system_ns, unchecked_ns;
   bool seized, safe_to_stop;
-  uint64_t spared_until_ns; // of its CPU time
-  bool stops_tried;         // in place of its events, for a runtime's sake
+  uint64_t spared_until_ns, next_stop_cpu_ns; // of its CPU time
+  bool stops_tried;                           // in place of its events, for a runtime's sake
   st_wait wait;
 } st_watched_thread;
 

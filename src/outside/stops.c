@@ -20,9 +20,11 @@ enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
 #define WAKE_SIGNAL SIGURG
 #define LAST_STOPS_NS (200 * ST_MILLISECOND)
 // A child that asks to be traced does so well within this much CPU time.
-#define SETTLED_CHILD_NS (20 * ST_MILLISECOND)
+#define SETTLED_CHILD_NS (2 * ST_MILLISECOND)
 // More CPU time than any execve() takes.
 #define RELAUNCH_NS (500 * ST_MILLISECOND)
+// How far behind a running thread's CPU time may be: the longest of the kernel's ticks.
+#define STALE_CPU_NS (10 * ST_MILLISECOND)
 
 int st_stops_probe_reading(int thread) {
   char text[8];
@@ -52,7 +54,8 @@ static bool is_safe_to_stop(st_watched_thread *thread) {
 }
 
 int st_stops_request(st_watched_thread *thread) {
-  if (thread->seized)
+  // A thread that is mostly kept waiting for a CPU would otherwise be stopped at each of its turns.
+  if (thread->seized || thread->next_stop_cpu_ns > thread->schedule.cpu_ns + STALE_CPU_NS)
     return 0;
   if (!is_safe_to_stop(thread)) {
     thread->counted_cpu_ns = thread->schedule.cpu_ns;
@@ -62,6 +65,8 @@ int st_stops_request(st_watched_thread *thread) {
     return errno;
   ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
   thread->seized = true;
+  thread->next_stop_cpu_ns = ST_MAX(thread->next_stop_cpu_ns, thread->schedule.cpu_ns) +
+                             thread->target->outside->interval_ns;
   thread->target->outside->seized_count++;
   return 0;
 }
@@ -154,6 +159,13 @@ static void forget_seizure(st_watched_thread *thread) {
   thread->seized = false;
 }
 
+// The count includes threads that have left the roster, whose ends must still be collected.
+static void forget_all_seizures(st_outside *outside) {
+  for (size_t i = 0; i < outside->threads.count; i++)
+    outside->threads.items[i]->seized = false;
+  outside->seized_count = 0;
+}
+
 void st_stops_serve(st_outside *outside, uint64_t deadline_ns) {
   if (!outside->seized_count)
     return;
@@ -164,8 +176,7 @@ void st_stops_serve(st_outside *outside, uint64_t deadline_ns) {
     siginfo_t change = {0};
     if (waitid(P_ALL, 0, &change, options | (late || !outside->has_stop_timer ? WNOHANG : 0)) &&
         errno == ECHILD)
-      for (size_t i = 0; i < outside->threads.count; i++)
-        forget_seizure(outside->threads.items[i]);
+      forget_all_seizures(outside);
     st_watched_thread *thread = st_roster_thread(outside, change.si_pid);
     bool released = change.si_code == CLD_TRAPPED && release(thread, &change);
     if (change.si_pid && change.si_code != CLD_TRAPPED)

@@ -11,8 +11,8 @@
 static _Alignas(16) char stack[64 << 10];
 static double foreign_seconds;
 
-__attribute__((noinline)) static void foreign_work(void) { SPIN(500000000); }
-__attribute__((noinline)) static void known_work(void) { SPIN(499000000); }
+__attribute__((noinline)) static void foreign_work(void) { SPIN(900000000); }
+__attribute__((noinline)) static void known_work(void) { SPIN(899000000); }
 
 static int foreign_main(void *unused) {
   foreign_work();
