@@ -1,4 +1,5 @@
 """`record -p` samples a running process, and leaves it as it was."""
+import os
 import re
 import signal
 import socket
@@ -94,7 +95,7 @@ class Attach(OutsideCase):
         loader = threading.Thread(target=load)
         loader.start()
         try:
-            for prefix in [(), self.without_perf()] * 5:
+            for prefix in [(), self.without_perf()] * int(os.environ.get("STACKTICK_ATTACH_ROUNDS", 5)):
                 self.run_command(*prefix, TOOL, "record", "-d", "0.1", "-p", server.pid)
         finally:
             finished.set()
