@@ -27,9 +27,9 @@ static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sigh
   }
   sighting->shared = place->shared;
   workspace->runs_javascript = true;
+  ++*(sighting->content ? &workspace->named : &workspace->unnamed);
   if (!sighting->content)
     return 0;
-  workspace->named++;
   return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content));
 }
 
