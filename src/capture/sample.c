@@ -32,7 +32,7 @@ static void init_reader(st_self_reader *reader, const st_thread *thread) {
 
 void st_sample_this_thread(st_walk_request *request, stacktick_frame *frames, size_t limit,
                            stacktick_sample_info *info) {
-  const st_thread *thread = st_this_thread;
+  st_thread *thread = st_this_thread;
   *info = (stacktick_sample_info){.state = thread ? thread->handle.state : STACKTICK_STATE_NONE};
   const st_vm *entered = thread ? st_vm_of(thread->handle.vm) : NULL;
   if (entered)
@@ -53,7 +53,13 @@ void st_sample_this_thread(st_walk_request *request, stacktick_frame *frames, si
   init_reader(&reader, thread);
   request->reader = &reader.reader;
   request->space = st_self_space();
+  // A signal's walk may interrupt this one, but ends before this one goes on.
+  request->trail = thread ? thread->trail : NULL;
+  if (thread)
+    thread->trail = NULL;
   st_walk(request, frames, limit, info);
+  if (thread)
+    thread->trail = request->trail;
   request->reader = NULL;
   for (int i = 0; i < ST_MAX_ROAMING_VMS; i++)
     if (roaming[i])
@@ -63,7 +69,9 @@ void st_sample_this_thread(st_walk_request *request, stacktick_frame *frames, si
 __attribute__((noinline)) void stacktick_sample_stack(const stacktick_registers *registers,
                                                       stacktick_frame *frames, size_t limit,
                                                       stacktick_sample_info *info) {
-  st_walk_request request = {.from_call = !registers, .skip_first = !registers};
+  st_walk_request request;
+  st_walk_request_clear(&request);
+  request.from_call = request.skip_first = !registers;
   if (registers)
     request.registers = *registers;
   else

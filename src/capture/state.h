@@ -17,6 +17,7 @@ typedef struct st_thread {
   uintptr_t interrupted_sp; // while our handler runs
   char name[128];           // from stacktick_thread_set_name()
 
+  struct st_trail *trail; // NULL while a walk has it
   bool greeted;
   int destructor_rounds;
   void (*on_exit)(struct st_thread *thread);

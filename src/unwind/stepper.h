@@ -10,6 +10,13 @@ typedef struct st_position {
   bool chained;     // a frame pointer or a walker led here
 } st_position;
 
+// Field by field: the wide loads of a struct's copy would stall on the stores that just filled it.
+static inline void st_position_set(st_position *position, const stacktick_registers *from,
+                                   bool interrupted, bool chained) {
+  *position =
+      (st_position){{from->pc, from->sp, from->fp, from->lr, from->ucontext}, interrupted, chained};
+}
+
 // What one walk knows. The modules that it has met are taken to stay until it ends.
 typedef struct st_stepper {
   st_space *space;
@@ -35,7 +42,7 @@ enum { ST_STEPPED = STACKTICK_END_COUNT };
 typedef int st_step;
 
 static inline void st_stepper_restart(st_stepper *stepper, const st_position *origin) {
-  stepper->origin = *origin;
+  st_position_set(&stepper->origin, &origin->registers, origin->interrupted, origin->chained);
   stepper->tracking = false;
 }
 

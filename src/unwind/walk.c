@@ -68,48 +68,86 @@ st_step st_walk_step(st_walk_state *walk, st_rule rule, st_position *caller) {
   }
 }
 
-// The hot loop. It emits frames for as long as they are ordinary: their rule is one of offsets, and
-// leads up the stack within the reader's direct window. Returns the rule of the first that is not.
-// Each frame waits on two loads, its address and its rule; all else is kept off that path.
+// The hot loops keep their frame in registers, and read the stack below `top` directly.
+typedef struct run {
+  uintptr_t pc, sp, fp;
+  uintptr_t top, offset;
+  stacktick_frame *out, *end;
+} run;
+
+// Emits the frame and steps to its caller, whose sp is given, unless that is not an ordinary one.
+static inline __attribute__((always_inline)) bool advance(run *at, stacktick_frame_kind kind,
+                                                          uintptr_t next_sp, uintptr_t to_return,
+                                                          uintptr_t to_fp) {
+  if (ST_UNLIKELY(at->out == at->end || next_sp > at->top))
+    return false;
+  uintptr_t slot = at->offset - to_return + next_sp;
+  uintptr_t next_pc = st_strip_signature(st_load_word(slot));
+  if (ST_UNLIKELY(!st_could_be_code(next_pc)))
+    return false;
+  if (to_fp)
+    at->fp = st_load_word(slot - to_fp);
+  *at->out++ = (uint64_t)kind << 56 | at->pc;
+  at->pc = next_pc;
+  at->sp = next_sp;
+  return true;
+}
+
+static inline __attribute__((always_inline)) bool
+advance_by_rule(run *at, stacktick_frame_kind kind, st_rule rule) {
+  uintptr_t next_sp = at->sp + st_rule_size(rule);
+  if (ST_UNLIKELY(st_rule_kind(rule) != ST_RULE_FROM_SP)) {
+    if (st_rule_kind(rule) != ST_RULE_FROM_FP || at->fp < at->sp || at->fp > at->top)
+      return false;
+    next_sp = at->fp + st_rule_size(rule);
+  }
+  uintptr_t to_return = st_rule_to_return(rule), to_fp = st_rule_to_fp(rule);
+  return ST_LIKELY(to_return && next_sp - at->sp >= to_return + to_fp) &&
+         advance(at, kind, next_sp, to_return, to_fp);
+}
+
+static inline __attribute__((always_inline)) void follow_trail(run *at, st_trail *trail) {
+  for (const st_trail_mark *mark; (mark = st_trail_at(trail, at->sp))->pc == at->pc;)
+    if (!advance(at, STACKTICK_FRAME_RETURN, at->sp + mark->size,
+                 ST_HAS_LINK_REGISTER ? mark->to_return : sizeof(uintptr_t), mark->to_fp))
+      return;
+}
+
+// Emits frames for as long as they are ordinary: their rule is one of offsets, and leads up the
+// stack within the reader's direct window. Returns the rule of the first that is not.
 static st_rule run_ordinary_frames(st_walk_state *walk) {
   st_stepper *stepper = &walk->stepper;
+  const stacktick_reader *reader = stepper->reader;
   stacktick_registers *frame = &walk->position.registers;
-  st_rule rule = st_walk_rule(walk);
-  if (walk->position.chained || frame->sp < stepper->reader->start ||
-      frame->sp > stepper->reader->end)
-    return rule;
+  if (walk->position.chained || frame->sp < reader->start || frame->sp > reader->end ||
+      !st_could_be_code(frame->pc))
+    return st_walk_rule(walk);
   // A lookup may move the window, but what was in it stays readable.
-  const uintptr_t top = stepper->reader->end, offset = stepper->reader->offset;
-  uintptr_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
-  stacktick_frame *out = walk->frames + walk->count, *const end = walk->frames + walk->limit;
-  stacktick_frame current = stacktick_frame_make(
-      walk->position.interrupted ? STACKTICK_FRAME_PC : STACKTICK_FRAME_RETURN, pc);
-  while (out < end) {
-    uintptr_t next_sp = sp + st_rule_size(rule);
-    if (ST_UNLIKELY(st_rule_kind(rule) != ST_RULE_FROM_SP)) {
-      if (st_rule_kind(rule) != ST_RULE_FROM_FP || fp < sp || fp > top)
-        break;
-      next_sp = fp + st_rule_size(rule);
-    }
-    uintptr_t to_return = st_rule_to_return(rule), to_fp = st_rule_to_fp(rule);
-    if (ST_UNLIKELY(next_sp > top || next_sp - sp < to_return + to_fp || !to_return))
-      break;
-    uintptr_t next_pc = st_strip_signature(st_load_word(offset - to_return + next_sp));
-    if (ST_UNLIKELY(!st_could_be_code(next_pc)))
-      break;
-    if (to_fp)
-      fp = st_load_word(offset - to_return - to_fp + next_sp);
-    sp = next_sp;
-    stacktick_frame next = (uint64_t)STACKTICK_FRAME_RETURN << 56 | next_pc;
-    if (next != current)
-      rule = st_stepper_rule(stepper, next_pc, false);
-    *out++ = current;
-    current = next;
-    pc = next_pc;
-  }
-  walk->count = out - walk->frames;
-  if (sp != frame->sp)
-    walk->position = (st_position){{pc, sp, fp}};
+  run at = {frame->pc,
+            frame->sp,
+            frame->fp,
+            reader->end,
+            reader->offset,
+            walk->frames + walk->count,
+            walk->frames + walk->limit};
+  st_rule rule;
+  if (walk->position.interrupted &&
+      !advance_by_rule(&at, STACKTICK_FRAME_PC, rule = st_walk_rule(walk)))
+    return rule;
+  st_trail *trail = walk->trail;
+  do {
+    if (trail)
+      follow_trail(&at, trail);
+    // Only permanent code is cached under its own address.
+    rule = st_rule_cache_get(stepper->cache, at.pc, false);
+    if (ST_UNLIKELY(!rule))
+      rule = st_stepper_rule(stepper, at.pc, false);
+    else if (trail)
+      st_trail_leave(trail, at.sp, at.pc, rule);
+  } while (advance_by_rule(&at, STACKTICK_FRAME_RETURN, rule));
+  walk->count = at.out - walk->frames;
+  if (at.sp != frame->sp)
+    walk->position = (st_position){{at.pc, at.sp, at.fp}};
   return rule;
 }
 
@@ -129,6 +167,18 @@ st_step st_walk_natively(st_walk_state *walk) {
   }
 }
 
+static st_step skip_frame(st_walk_state *walk) {
+  st_rule rule = st_walk_rule(walk);
+  if (ST_LIKELY(st_rule_is_offsets(rule) && !walk->position.interrupted))
+    return st_rule_apply(rule, walk->stepper.reader, &walk->position.registers)
+               ? ST_STEPPED
+               : STACKTICK_END_UNREADABLE;
+  st_position caller;
+  st_step result = st_walk_step(walk, rule, &caller);
+  walk->position = caller;
+  return result;
+}
+
 void st_walk(const st_walk_request *request, stacktick_frame *frames, size_t limit,
              stacktick_sample_info *info) {
   stacktick_frame nowhere;
@@ -138,15 +188,13 @@ void st_walk(const st_walk_request *request, stacktick_frame *frames, size_t lim
   walk.count = walk.switches = 0;
   walk.overflowed = false;
   walk.describer = request->describer;
-  walk.position = (st_position){request->registers, !request->from_call};
+  walk.trail = request->trail;
+  st_position_set(&walk.position, &request->registers, !request->from_call, false);
   st_stepper_init(&walk.stepper, request->space, request->reader, &walk.position);
 
   st_step result = ST_STEPPED;
-  if (request->skip_first) {
-    st_position caller;
-    result = st_walk_step(&walk, st_walk_rule(&walk), &caller);
-    walk.position = caller;
-  }
+  if (request->skip_first)
+    result = skip_frame(&walk);
   if (result == ST_STEPPED)
     result = request->walker_count ? st_walk_with_walkers(&walk, request, info)
                                    : st_walk_natively(&walk);

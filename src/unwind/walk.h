@@ -34,9 +34,21 @@ typedef struct st_walk_request {
   uintptr_t thread_pointer;
   stacktick_registers *last; // optional; gets the outermost frame that was reached
   st_describer *describer;   // NULL if nobody listens
+  struct st_trail *trail;    // the thread's, or NULL
   size_t walker_count;
   st_walker_binding walkers[ST_MAX_WALKERS];
 } st_walk_request;
+
+// Zeroes the optional fields. A compiler's way to zero all of it takes as long as ten frames.
+static inline void st_walk_request_clear(st_walk_request *request) {
+  request->from_call = request->skip_first = false;
+  request->thread_id = 0;
+  request->thread_pointer = 0;
+  request->last = NULL;
+  request->describer = NULL;
+  request->trail = NULL;
+  request->walker_count = 0;
+}
 
 // Sets info's frame_count and end. Walkers start from info's state. The first one that changes it
 // decides both the state and the VM: its `instance`, or else its binding's.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "unwind/stepper.h"
+#include "unwind/trail.h"
 #include "unwind/walk.h"
 
 typedef struct stacktick_walk_output {
@@ -9,6 +10,7 @@ typedef struct stacktick_walk_output {
   size_t count, limit;
   bool overflowed;
   st_describer *describer;
+  st_trail *trail;
   st_position position; // the next machine frame, not yet emitted
   size_t switches;      // steps that did not move up the stack
   stacktick_registers landmark;
