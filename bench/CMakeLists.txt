@@ -6,3 +6,6 @@ if(LIBUNWIND_FOUND)
   target_compile_options(stack_sample PRIVATE -fomit-frame-pointer)
   target_link_libraries(stack_sample PRIVATE st_internal PkgConfig::LIBUNWIND ${CMAKE_DL_LIBS})
 endif()
+
+add_executable(code_events code_events.c)
+target_link_libraries(code_events PRIVATE st_internal)

@@ -10,10 +10,10 @@ typedef struct st_span {
 } st_span;
 
 typedef struct st_range_tree {
-  void *root;
+  struct st_range_root *root; // NULL while it is empty
 } st_range_tree;
 
-// Any one item that overlaps the span, or NULL.
+// The lowest item that overlaps the span, or NULL.
 void *st_range_tree_find(const st_range_tree *tree, st_span span);
 
 // The same, taken out of the tree.

@@ -7,7 +7,7 @@
 
 // A record begins with a stamp: the size of its payload, its type and a committed bit.
 typedef _Atomic uint64_t stamp;
-enum { TYPE_SHIFT = 32, PADDING = 0 };
+enum { TYPE_SHIFT = 32, PADDING = 0, RECORDS_PER_HEARTBEAT = 256 };
 #define COMMITTED (1ULL << 63)
 
 // A reader that has not looked for this long is stopped or dead.
@@ -95,7 +95,11 @@ void st_ring_read(st_ring_reader *reader, bool writers_gone, st_record_handler *
   const st_channel *channel = &reader->channel;
   uint64_t end = reader->position +
                  ST_MIN(channel->ring->claimed - reader->position, channel->capacity) / 8 * 8;
+  uint64_t records = 0;
   for (bool in_gap = false; reader->position < end;) {
+    // A full ring can take so long to read that its writers would give the reader up.
+    if (++records % RECORDS_PER_HEARTBEAT == 0 && channel->bell)
+      channel->bell->heartbeat_ns = stacktick_now();
     stamp *next = stamp_at(channel, reader->position);
     uint64_t value = atomic_load_explicit(next, memory_order_acquire);
     if (!(value & COMMITTED) && !writers_gone)

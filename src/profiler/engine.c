@@ -31,6 +31,8 @@ void st_engine_take_in(st_engine *engine) {
   }
   count_cpu(engine);
   st_process_read(engine->process, false);
+  // This reader cannot die apart from its writers, so they may as well wait out a long pass.
+  engine->bell.heartbeat_ns = stacktick_now() + ST_SECOND;
   if (engine->taps.passed_over)
     st_writer_note(engine->recording.segment.writer,
                    "Threads that block SIGTRAP were not sampled. Leave it unblocked in them.");
@@ -64,7 +66,6 @@ static void *run(void *context) {
   st_engine *engine = context;
   pthread_mutex_lock(&engine->mutex);
   for (uint32_t rings = engine->bell.rings; !engine->stopping; rings = engine->bell.rings) {
-    engine->bell.heartbeat_ns = stacktick_now();
     st_taps_update(&engine->taps);
     st_engine_take_in(engine);
     if (!engine->failure.code) {
@@ -85,7 +86,7 @@ static bool open_ring(st_engine *engine, size_t size) {
   if (!memory)
     return false;
   engine->channel = st_channel_over(memset(memory, 0, size), size, &engine->bell);
-  engine->bell.heartbeat_ns = stacktick_now();
+  engine->bell.heartbeat_ns = stacktick_now() + ST_SECOND;
   char program[PATH_MAX];
   st_emit_start(&engine->channel, &(st_start_record){.time_ns = stacktick_now()},
                 realpath("/proc/self/exe", program), program_invocation_name);
