@@ -68,8 +68,8 @@ typedef struct stacktick_code {
   size_t position_count;
   const stacktick_inlined *inlined;
   size_t inlined_count;
-  // For code discovered late: the stacktick_now() since when it has been here, or 1 if nobody
-  // knows. Samples since then that found no code in this range get its name.
+  // For code discovered late: the stacktick_now() since when it has been here, or 1 if no other
+  // code has. Samples since then that found no code in this range get its name.
   uint64_t since;
 } stacktick_code;
 
