@@ -105,6 +105,8 @@ static void explain_trace(const st_obstacle_facts *facts, FILE *out) {
           out);
   else if (facts->perf_error && !facts->stops_are_harmless)
     fputs("on this architecture ptrace would interrupt its system calls", out);
+  else if (facts->trace_error == ENOEXEC)
+    fputs("it is a 32-bit program, which stacktick does not support", out);
   else if (facts->perf_error && facts->tracer)
     fprintf(out, "process %d already traces it (end that debugger or tracer)", facts->tracer);
   else if (facts->filtered)

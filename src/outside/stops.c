@@ -37,6 +37,10 @@ int st_stops_probe(int thread) {
     return ESRCH;
   if (!st_stops_are_harmless || status.tracer)
     return EPERM;
+  char header[EI_NIDENT];
+  if (st_proc_read(thread, "exe", header, sizeof header) > EI_CLASS &&
+      header[EI_CLASS] != ELFCLASS64)
+    return ENOEXEC;
   // Unless a filter steps in, this fails because the thread is not ours yet.
   if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) && errno != ESRCH)
     return errno;
@@ -72,7 +76,8 @@ int st_stops_request(st_watched_thread *thread) {
 }
 
 static bool transfer_registers(int request, int thread, struct user_regs_struct *registers) {
-  return ptrace(request, thread, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
+  struct iovec room = {registers, sizeof *registers};
+  return ptrace(request, thread, NT_PRSTATUS, &room) == 0 && room.iov_len == sizeof *registers;
 }
 
 // A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the stop is

@@ -34,6 +34,11 @@ class Attach(OutsideCase):
                 self.assert_work_under("thread_main", "in_child")
                 self.assertAlmostEqual(self.info()["cpu_covered"], 1, delta=0.3)
 
+    def test_children_that_it_has_already(self):
+        shell = self.start_until_ready("sh", "-c", f"{self.compile('outside/worker.c')}; true")
+        self.tool("record", "-d", "0.5", "-p", shell.pid)
+        self.assert_work_under("thread_main", least=0)
+
     def test_the_end_of_the_process_ends_the_recording(self):
         worker = self.start_worker()
         (self.folder / "worker").unlink()

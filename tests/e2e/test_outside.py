@@ -85,13 +85,19 @@ class Commands(OutsideCase):
 
 
 class Ptrace(OutsideCase):
-    def record_by_ptrace(self, program):
-        return self.run_command(*self.without_perf(), TOOL, "record", "-q", "--", program)
+    def record_by_ptrace(self, *command):
+        return self.run_command(*self.without_perf(), TOOL, "record", "-q", "--", *command)
 
     def test_no_call_is_interrupted(self):
         program = self.compile("awkward/no_eintr.c", "-static")
         self.assertEqual(self.record_by_ptrace(program).stdout, self.run_command(program).stdout)
         self.assertGreater(self.stacks().seconds("thread_main", "marker_work"), 0.03)
+
+    def test_a_debugger_keeps_its_tracee(self):
+        self.need("gdb")
+        done = self.record_by_ptrace("gdb", "-nx", "-batch", "-ex", "run", self.compile("outside/family.c"))
+        self.assertIn("exited normally", done.stdout)
+        self.assertTrue(any("already traces it" in str(note) for note in self.info()["notes"]))
 
     def test_signals_arrive_as_sent(self):
         done = self.record_by_ptrace(self.compile("outside/counted_signals.c"))
