@@ -1,4 +1,3 @@
-// `make sanitize` also runs this under ThreadSanitizer.
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -179,33 +178,6 @@ TEST(other_threads_are_found_or_else_mentioned) {
   stacktick_profiler_destroy(profiler);
 }
 
-static void *start_and_stop(void *profiler) {
-  char name[16];
-  snprintf(name, sizeof name, "%d", gettid());
-  stacktick_vm *vm = plain_vm();
-  for (int round = 0; round < 25; round++) {
-    assert_ok(stacktick_profiler_start(profiler, name, NULL));
-    assert_ok(add_code(vm, gettid(), 1, name, 0));
-    pthread_join(spawn(live_briefly, NULL), NULL);
-    assert_ok(add_sample(gettid(), 1));
-    assert_ok(round % 2 ? stacktick_profiler_resume(profiler) : stacktick_profiler_pause(profiler));
-    assert_ok(stacktick_profiler_stop(profiler, name, NULL, NULL));
-  }
-  stacktick_vm_destroy(vm);
-  return NULL;
-}
-
-TEST(any_thread_may_call) {
-  stacktick_profiler *profiler;
-  assert_ok(stacktick_profiler_create(NULL, &profiler, NULL));
-  pthread_t threads[4];
-  for (size_t i = 0; i < ST_COUNT(threads); i++)
-    threads[i] = spawn(start_and_stop, profiler);
-  for (size_t i = 0; i < ST_COUNT(threads); i++)
-    pthread_join(threads[i], NULL);
-  stacktick_profiler_destroy(profiler);
-}
-
 TEST(a_child_of_fork_leaves_the_profile_alone) {
   stacktick_vm *vm = plain_vm();
   stacktick_profiler *profiler = started_profiler(DEFAULTS, false);
@@ -261,7 +233,7 @@ int main(void) {
                                      cmocka_unit_test(filters_by_instance_thread_and_time),
                                      cmocka_unit_test(a_thread_that_attaches_is_sampled_at_once),
                                      cmocka_unit_test(other_threads_are_found_or_else_mentioned),
-                                     cmocka_unit_test(any_thread_may_call),
+
                                      cmocka_unit_test(a_child_of_fork_leaves_the_profile_alone),
                                      cmocka_unit_test(errors_say_what_is_wrong)};
   return cmocka_run_group_tests(tests, NULL, NULL);

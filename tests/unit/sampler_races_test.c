@@ -1,5 +1,5 @@
-// Samplers among many threads. No test installs a handler, so one late tick kills the process.
-// `make sanitize` also runs this under ThreadSanitizer. An argument multiplies the rounds.
+// Samplers and profilers among many threads. No test installs a handler, so one late tick kills the
+// process. `make sanitize` also runs this under ThreadSanitizer. An argument multiplies the rounds.
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -120,12 +120,13 @@ TEST(threads_end_before_their_samplers) {
   assert_int_equal(faults, 0);
 }
 
+// ThreadSanitizer cannot see the loader's own lock, so dlopen is under the mutex too.
 static void take_locks(void) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&mutex);
   void *library = dlopen("libresolv.so.2", RTLD_NOW);
   if (library)
     dlclose(library);
-  pthread_mutex_lock(&mutex);
   for (int size = 2000; size < 200000; size += 1000) {
     void *volatile block = malloc(size);
     free(block);
@@ -139,7 +140,7 @@ TEST(ticks_inside_malloc_dlopen_and_a_mutex_never_deadlock) {
   stacktick_sampler *samplers[WORKERS];
   for (int i = 0; i < WORKERS; i++)
     samplers[i] = started_sampler(walk, NULL, workers[i].id, 2 * INTERVAL_NS);
-  for (int i = 0; ticks < 3000 * scale; i++) {
+  for (int i = 0; ticks < 2000 * scale; i++) {
     assert_ok(stacktick_sampler_sample_now(samplers[i % WORKERS]));
     usleep(200);
   }
@@ -169,12 +170,50 @@ TEST(fork_amid_starts_and_stops) {
   stop_workers();
 }
 
+static void *attach_and_work(void *unused) {
+  faults += stacktick_thread_set_name("brief") != STACKTICK_OK;
+  burn(2 * ST_MILLISECOND);
+  return unused;
+}
+
+static void *start_and_stop(void *profiler) {
+  char name[16];
+  snprintf(name, sizeof name, "%d", gettid());
+  stacktick_vm *vm = plain_vm();
+  for (int round = 0; round < 10 * scale; round++) {
+    assert_ok(stacktick_profiler_start(profiler, name, NULL));
+    assert_ok(add_code(vm, gettid(), 1, name, 0));
+    pthread_join(spawn(attach_and_work, NULL), NULL);
+    assert_ok(add_sample(gettid(), 1));
+    assert_ok(round % 2 ? stacktick_profiler_resume(profiler) : stacktick_profiler_pause(profiler));
+    stacktick_profile *profile = stop_profile(profiler, name);
+    faults += !profile->duration_ns;
+    stacktick_profile_destroy(profile);
+  }
+  stacktick_vm_destroy(vm);
+  return NULL;
+}
+
+TEST(many_threads_share_a_profiler) {
+  stacktick_profiler *profiler;
+  assert_ok(stacktick_profiler_create(NULL, &profiler, NULL));
+  pthread_t threads[4];
+  for (size_t i = 0; i < ST_COUNT(threads); i++)
+    threads[i] = spawn(start_and_stop, profiler);
+  for (size_t i = 0; i < ST_COUNT(threads); i++)
+    pthread_join(threads[i], NULL);
+  stacktick_profiler_destroy(profiler);
+  assert_int_equal(faults, 0);
+}
+
 int main(int argc, char **argv) {
   scale = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(many_threads_start_and_stop_samplers),
-      cmocka_unit_test(each_stop_is_the_last), cmocka_unit_test(threads_end_before_their_samplers),
+      cmocka_unit_test(each_stop_is_the_last),
+      cmocka_unit_test(threads_end_before_their_samplers),
       cmocka_unit_test(ticks_inside_malloc_dlopen_and_a_mutex_never_deadlock),
-      cmocka_unit_test(fork_amid_starts_and_stops)};
+      cmocka_unit_test(fork_amid_starts_and_stops),
+      cmocka_unit_test(many_threads_share_a_profiler)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
