@@ -9,6 +9,9 @@
 
 enum { DEPTH = 30, SHORTEST_GAP_NS = 500, LONG_GAP_NS = 250000, SECOND = 1000000000 };
 
+// The recorder reads symbols once, at its start.
+enum { WARM_UP_SECONDS = 2 };
+
 static int64_t gap_ns[2];
 
 static int64_t read_clock(clockid_t clock) {
@@ -38,7 +41,7 @@ int main(int argc, char **argv) {
   if (argc != 2 || clock_getcpuclockid(getppid(), &parent))
     return EXIT_FAILURE;
   double duration_ns = strtod(argv[1], NULL) * SECOND;
-  spin(DEPTH, SECOND / 2);
+  spin(DEPTH, WARM_UP_SECONDS * (int64_t)SECOND);
   int64_t parent_ns = read_clock(parent);
   spin(DEPTH, (int64_t)duration_ns);
   printf("%f %f %f\n", (double)gap_ns[0] / duration_ns, (double)gap_ns[1] / duration_ns,

@@ -22,12 +22,12 @@
 // A short command whose agents cover everything never pays for the thread.
 #define START_DELAY_NS (30 * ST_MILLISECOND)
 #define URGENT_ROUND_NS ST_MILLISECOND
-#define DRAIN_NS (8 * ST_MILLISECOND)
 // Walkers read the heap as it is when they run, not as it was at the sample.
 #define WALKER_DRAIN_NS ST_MILLISECOND
 #define SWEEP_NS (250 * ST_MILLISECOND)
 // Polling slows down rather than take more than this part of a CPU.
 enum { POLL_REST_PER_COST = 4 };
+enum { DRAINS_PER_REST = 5 };
 
 st_outside *st_outside_create(const st_session_handle *session,
                               const stacktick_adapter *const *adapters, uint64_t interval_ns,
@@ -90,7 +90,8 @@ static uint64_t time_to_next_round(const st_outside *outside) {
   for (size_t i = 0; i < outside->targets.count; i++)
     if (outside->targets.items[i]->runtimes.count)
       return WALKER_DRAIN_NS;
-  return ST_MIN(DRAIN_NS, outside->events->buffered_ns / 4);
+  return ST_MIN(st_session_rest_ns(outside->interval_ns) / DRAINS_PER_REST,
+                outside->events->buffered_ns / 4);
 }
 
 static uint64_t own_cpu_ns(void) { return st_thread_cpu_ns(0); }
