@@ -7,7 +7,7 @@
 
 #include "machine.h"
 
-enum { FUNCTIONS = 3, SLOTS = FUNCTIONS + 1, SLOT_SIZE = 64, ROUNDS = 600 };
+enum { FUNCTIONS = 3, SLOTS = FUNCTIONS + 1, SLOT_SIZE = 64, ROUNDS = 150 };
 
 typedef struct function {
   const char *name;
@@ -16,7 +16,8 @@ typedef struct function {
   size_t length;
 } function;
 
-static function functions[FUNCTIONS] = {{"large", 3000000}, {"medium", 1500000}, {"small", 500000}};
+static function functions[FUNCTIONS] = {
+    {"large", 12000000}, {"medium", 6000000}, {"small", 2000000}};
 static char *free_slot;
 static stacktick_vm *vm;
 static stacktick_thread *thread;
@@ -67,7 +68,7 @@ static void collect(void) {
 // The runtime's own work, called from generated code.
 static void call_out(void) {
   stacktick_state outer = stacktick_state_enter(thread, STACKTICK_STATE_EXTERNAL);
-  for (volatile int i = 0; i < 5000; i++)
+  for (volatile int i = 0; i < 20000; i++)
     continue;
   stacktick_state_leave(thread, outer);
 }

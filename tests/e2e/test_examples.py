@@ -19,7 +19,7 @@ class Small(Case):
         for path in ("jit.profile", "stacktick.profile"):
             with self.subTest(path):
                 stacks = self.stacks(path)
-                self.assert_truth("truth large 0.6\ntruth medium 0.3\ntruth small 0.1", stacks, points=5)
+                self.assert_truth("truth large 0.6\ntruth medium 0.3\ntruth small 0.1", stacks)
                 self.assertEqual(stacks.seconds(r"\[unknown\]"), 0)
                 self.assertAlmostEqual(stacks.seconds("main", "large"), stacks.seconds("large"), delta=0.01)
 

@@ -5,10 +5,10 @@ local function spin(turns)
   return x
 end
 
-local function split_large() return spin(180000) + 1 end
-function split_medium() return spin(90000) + 1 end
+local function split_large() return spin(2400000) + 1 end
+function split_medium() return spin(1200000) + 1 end
 local module = {}
-function module.split_small() return spin(30000) + 1 end
+function module.split_small() return spin(400000) + 1 end
 
 local resume = coroutine.wrap(function()
   while true do coroutine.yield(split_medium()) end
