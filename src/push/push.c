@@ -96,7 +96,8 @@ static void tell(st_pusher *pusher, const st_reply *reply) {
 static void schedule(st_pusher *pusher, const st_reply *reply) {
   uint64_t now = stacktick_now(), pause_ns = 0;
   if (reply->verdict == ST_TRY_AGAIN || reply->verdict == ST_SENDER_REFUSED) {
-    pause_ns = reply->verdict == ST_SENDER_REFUSED ? REFUSED_PAUSE_NS : reply->retry_after_ns;
+    pause_ns =
+        ST_MAX(reply->retry_after_ns, reply->verdict == ST_SENDER_REFUSED ? REFUSED_PAUSE_NS : 0);
     pusher->back_off_ns =
         ST_MIN(ST_MAX(2 * pusher->back_off_ns, FIRST_BACK_OFF_NS), LONGEST_BACK_OFF_NS);
   } else {

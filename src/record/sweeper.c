@@ -1,10 +1,15 @@
 #include "record/sweeper.h"
 
+#include <malloc.h>
+
 #include "core/macros.h"
 #include "record/process.h"
 
 // Programs that come back within a few of these find their tables still parsed.
 #define SHORTEST_PAUSE_NS ST_SECOND
+
+// Writers are made on one thread and freed on another, which leaves holes in the heap.
+#define TRIM_PAUSE_NS (60 * ST_SECOND)
 
 // A new generation has walkers describe all their running code again, at the program's expense.
 #define SHORTEST_GENERATION_NS (60 * ST_SECOND)
@@ -55,4 +60,8 @@ void st_sweep(st_sweeper *sweeper, st_recording *recording, st_bell *bell, uint6
   sweeper->swept_serial = recording->segment.serial;
   sweep_files(recording);
   age_descriptions(sweeper, recording, bell, now);
+  if (now - sweeper->trimmed_ns >= TRIM_PAUSE_NS) {
+    sweeper->trimmed_ns = now;
+    malloc_trim(0);
+  }
 }

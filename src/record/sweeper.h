@@ -5,7 +5,7 @@
 #include "record/recording.h"
 
 typedef struct st_sweeper {
-  uint64_t swept_ns, swept_serial;
+  uint64_t swept_ns, swept_serial, trimmed_ns;
   uint64_t aged_ns, aged_descriptions; // as the present generation began
 } st_sweeper;
 

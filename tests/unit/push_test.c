@@ -53,9 +53,9 @@ static uint64_t count_bodies(made_up_shape shape) {
 }
 
 TEST(a_profile_is_split_only_past_the_servers_limits) {
-  assert_int_equal(count_bodies((made_up_shape){1, 40000, 200, 20, 4}), 1);
-  assert_true(count_bodies((made_up_shape){2, 60000, 200000, 14, 4}) > 1);
-  assert_true(count_bodies((made_up_shape){3, 4000, 20000, 900, 1}) > 1);
+  assert_int_equal(count_bodies((made_up_shape){1, 20000, 200, 20, 4}), 1);
+  assert_true(count_bodies((made_up_shape){2, 18000, 18000, 2, 4}) > 1);
+  assert_true(count_bodies((made_up_shape){3, 1000, 1000, 900, 1}) > 1);
 }
 
 TEST(a_url_leads_to_the_ingest_path) {
