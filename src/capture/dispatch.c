@@ -16,6 +16,7 @@ void (*_Atomic st_foreign_signal)(int number, siginfo_t *info, void *ucontext);
 ST_THREAD_LOCAL volatile unsigned st_ticks_taken;
 
 typedef struct delivery {
+  int number;
   uint64_t value;
   bool from_clock;
   void *ucontext;
@@ -93,7 +94,7 @@ static void serve(void *context) {
     serve_requests(signal->ucontext);
   // A perf event's signal, which has a source, never meets a system call.
   if (!(signal->value & ST_CLOCK_SOURCE_MASK))
-    st_undo_restart_if_interrupted(signal->ucontext);
+    st_undo_restart_if_interrupted(signal->ucontext, signal->number);
 }
 
 static uint64_t value_of(const siginfo_t *info) {
@@ -105,7 +106,7 @@ static uint64_t value_of(const siginfo_t *info) {
 }
 
 void st_dispatch_signal(int number, siginfo_t *info, void *ucontext) {
-  delivery signal = {value_of(info), info->si_code != SI_QUEUE, ucontext};
+  delivery signal = {number, value_of(info), info->si_code != SI_QUEUE, ucontext};
   if (signal.value >> MARK_SHIFT != MARK) {
     st_foreign_signal(number, info, ucontext);
     return;

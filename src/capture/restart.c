@@ -28,12 +28,12 @@ void st_undo_restart(ucontext_t *context) {
     st_context_fail_call(context, -EINTR);
 }
 
-void st_undo_restart_if_interrupted(ucontext_t *context) {
+void st_undo_restart_if_interrupted(ucontext_t *context, int own_signal) {
   if (!restarts_for_our_flag(context))
     return;
   st_signal_set pending = 0;
   ST_SYSCALL(SYS_rt_sigpending, &pending, sizeof pending);
-  pending &= ~*st_signal_set_of(&context->uc_sigmask);
+  pending &= ~(*st_signal_set_of(&context->uc_sigmask) | ST_SIGNAL_BIT(own_signal));
   for (; pending; pending &= pending - 1) {
     st_kernel_action action = st_kernel_action_of(__builtin_ctzl(pending) + 1);
     if (action.handler == SIG_DFL || action.handler == SIG_IGN)

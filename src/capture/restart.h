@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
-void st_undo_restart_if_interrupted(ucontext_t *context);
+// Another tick, of `own_signal`, may have become pending during this one, and does not count.
+void st_undo_restart_if_interrupted(ucontext_t *context, int own_signal);
 
 // Makes a call that was about to restart fail with EINTR.
 void st_undo_restart(ucontext_t *context);

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -13,6 +14,10 @@ BUILD = Path(os.environ.get("STACKTICK_BUILD", ROOT / "build"))
 TOOL = BUILD / "bin" / "stacktick"
 PROGRAMS = ROOT / "tests" / "programs"
 os.environ.pop("DEBUGINFOD_URLS", None)
+# A shell's `&` and nohup leave these ignored, and the programs that the tests signal would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 class Stacks(list):
