@@ -76,6 +76,9 @@ static bool open_feed(uint64_t key) {
 }
 
 static void before_fork(void) {
+  // A bare clone() into a new PID namespace ran no handler, and its children do have a parent.
+  if (!getppid())
+    st_agent.stood_down = true;
   if (!st_agent_is_sampling())
     return;
   st_lock();
@@ -130,8 +133,13 @@ static void sample_main_thread(void) {
   getrlimit(RLIMIT_STACK, &limit);
   thread->stack_high = getauxval(AT_RANDOM);
   thread->stack_low = thread->stack_high - ST_MIN(limit.rlim_cur, 1U << 30);
-  if (st_thread_adopt(thread) == STACKTICK_OK)
-    st_agent_sample_thread(thread);
+  if (st_thread_adopt(thread) != STACKTICK_OK)
+    return;
+  // The wrapper has not judged a stack that a library's constructor set up.
+  stack_t earlier;
+  if (sigaltstack(NULL, &earlier) == 0 && !(earlier.ss_flags & SS_DISABLE))
+    sigaltstack(&earlier, NULL);
+  st_agent_sample_thread(thread);
 }
 
 static void join_session(const char *address) {

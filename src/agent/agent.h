@@ -30,6 +30,7 @@ typedef struct st_agent_thread {
   stacktick_tap *tap;
   void *(*start)(void *argument);
   void *argument;
+  void *signal_stack; // the program's own, if the kernel has it; under st_lock()
 } st_agent_thread;
 
 _Static_assert(sizeof(st_agent_thread) <= sizeof((st_thread){0}.owner_data), "it must fit");

@@ -19,7 +19,7 @@ typedef struct launch {
   const char *path;
   char *const *arguments;
   int fd, flags;
-  pid_t child;
+  pid_t *child;
   const posix_spawn_file_actions_t *actions;
   const posix_spawnattr_t *attributes;
 } launch;
@@ -42,7 +42,7 @@ static int call_libc(void *context, char *const *environment) {
     break;
   default:
     return (call->how == SPAWN ? real()->posix_spawn : real()->posix_spawnp)(
-        &call->child, call->path, call->actions, call->attributes, call->arguments, environment);
+        call->child, call->path, call->actions, call->attributes, call->arguments, environment);
   }
   return errno;
 }
@@ -65,7 +65,10 @@ static st_program_kind inspect(const launch *call) {
 }
 
 static int run(launch *call, char *const *environment) {
+  // Called from a library's constructor, this is what takes the agent out of `environ`.
+  bool inherits = environment == environ;
   st_agent_start();
+  environment = inherits ? environ : environment;
   st_program_kind kind = inspect(call);
   bool replaces = call->how < SPAWN;
   bool unsampled = kind == ST_PROGRAM_SELF_CONTAINED || kind == ST_PROGRAM_PRIVILEGED;
@@ -87,7 +90,7 @@ static int run(launch *call, char *const *environment) {
     st_agent_run_clock(true);
 
   if (unsampled && !error)
-    st_agent_report_unsampled(call->child);
+    st_agent_report_unsampled(*call->child);
   return error;
 }
 
@@ -150,10 +153,11 @@ LIST_WRAPPER(execl, path, EXECVE, false)
 LIST_WRAPPER(execle, path, EXECVE, true)
 LIST_WRAPPER(execlp, file, EXECVPE, false)
 
+// libc stores the child's id before it lets SIGCHLD in, so it must have the program's own variable.
 static int spawn(launch call, pid_t *child, char *const *environment) {
+  pid_t unwanted;
+  call.child = child ? child : &unwanted;
   int saved_errno = errno, error = run(&call, environment);
-  if (!error && child)
-    *child = call.child;
   errno = error ? error : saved_errno;
   return error;
 }

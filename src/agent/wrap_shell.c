@@ -23,7 +23,8 @@ static char *put_quoted(char *at, const char *text) {
 // Returns NULL if the command is to run as it is.
 static char *script_for(const char *command) {
   const st_injection *injection = &st_agent.injection;
-  if (!command || !st_agent_is_sampling() ||
+  // Whether the shell takes these for options depends on the version of libc.
+  if (!command || *command == '-' || *command == '+' || !st_agent_is_sampling() ||
       strlen(command) + strlen(injection->agent) > SCRIPT_SIZE / 5 ||
       st_program_inspect(injection, "/bin/sh", false) != ST_PROGRAM_TAKES_AGENT ||
       !st_injection_possible(injection))

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <sys/auxv.h>
 
+#include "agent/agent.h"
 #include "agent/real.h"
 #include "agent/trap.h"
+#include "sampler/lock.h"
 #include "sampler/threads.h"
 
 // What a handler of the program's may want of its alternate stack, beside the kernel's frames.
@@ -15,7 +17,7 @@ enum { HANDLER_ROOM = 16 << 10, DEFAULT_FRAME_SIZE = 4 << 10, AUXV_MINSIGSTKSZ =
 static _Atomic st_signal_set trap_taken_out, trap_put_in;
 static _Atomic bool small_stack_seen;
 
-// The program's alternate stack, where ours stays registered because that one fits no signal.
+// The program's alternate stack, where ours stays registered because that one cannot take ticks.
 static ST_THREAD_LOCAL stack_t unusable_stack;
 
 static void note(_Atomic st_signal_set *set, int number, bool member) {
@@ -114,6 +116,21 @@ static void shield_handlers_on_small_stacks(void) {
   errno = saved_errno;
 }
 
+// One stack for all threads does for a crash handler, but ticks would overwrite each other on it.
+// Returns whether this thread alone has `stack`. NULL gives up the one that it had.
+static bool claim_stack(void *stack) {
+  // The child of a bare clone() has no clock, and in it the lock may never come free.
+  if (getpid() != st_agent.pid)
+    return stack;
+  st_lock();
+  for (st_thread *other = st_threads; other && stack; other = other->next)
+    if (other != st_this_thread && st_agent_thread_of(other)->signal_stack == stack)
+      stack = NULL;
+  st_agent_thread_of(st_this_thread)->signal_stack = stack;
+  st_unlock();
+  return stack;
+}
+
 // The thread has our stack whenever it has no usable one of its own.
 ST_WRAPPER int sigaltstack(const stack_t *ss, stack_t *oss) {
   const st_thread *thread = st_this_thread;
@@ -131,7 +148,8 @@ ST_WRAPPER int sigaltstack(const stack_t *ss, stack_t *oss) {
   else if (result == 0 && oss)
     *oss = unusable_stack.ss_size ? unusable_stack : (stack_t){.ss_flags = SS_DISABLE};
   if (result == 0 && ss) {
-    bool usable = enables && wanted.ss_size >= DEFAULT_FRAME_SIZE + 1024;
+    bool fits = enables && wanted.ss_size >= DEFAULT_FRAME_SIZE + 1024;
+    bool usable = claim_stack(fits ? wanted.ss_sp : NULL);
     unusable_stack = enables && !usable ? wanted : (stack_t){0};
     if (!usable)
       st_thread_use_handler_stack(thread);

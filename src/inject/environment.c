@@ -1,9 +1,13 @@
 #include "inject/environment.h"
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
+
+#include "core/syscall.h"
 
 #define PRELOAD "LD_PRELOAD"
 
@@ -15,9 +19,20 @@ char **st_environment_find(char *const *environment, const char *name) {
   return found;
 }
 
+// access() leaves out the capabilities that an exec drops, but only open() heeds Landlock.
+static bool will_be_readable(const char *path) {
+  long fd = access(path, R_OK) ? -1 : ST_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  return fd >= 0 && ST_SYSCALL(SYS_close, fd) == 0;
+}
+
+// The segment's creator has no id in a new PID namespace, whose ids mean nothing to the recorder.
+// And a program maps the whole segment for a moment.
 bool st_injection_possible(const st_injection *injection) {
   struct shmid_ds segment;
-  return access(injection->agent, R_OK) == 0 && shmctl(injection->segment, IPC_STAT, &segment) == 0;
+  struct rlimit space;
+  return shmctl(injection->segment, IPC_STAT, &segment) == 0 && segment.shm_cpid &&
+         getrlimit(RLIMIT_AS, &space) == 0 && segment.shm_segsz <= space.rlim_cur / 2 &&
+         will_be_readable(injection->agent);
 }
 
 int st_environment_inject(const st_injection *injection, char *const *environment,
@@ -36,19 +51,28 @@ int st_environment_inject(const st_injection *injection, char *const *environmen
   while (environment && environment[count])
     count++;
   char **copy = alloca((count + 3) * sizeof *copy), **end = copy;
-  *end++ = (char *)injection->variable;
-  if (!theirs)
-    *end++ = preload;
   for (size_t i = 0; i < count; i++)
     *end++ = &environment[i] == theirs ? preload : environment[i];
+  // Ours come last: a process title has the room of the strings that directly follow the arguments.
+  if (!theirs)
+    *end++ = preload;
+  *end++ = (char *)injection->variable;
   *end = NULL;
   return launch(context, copy);
 }
 
-// The start moves rather than the end, since some runtimes expect the auxiliary vector after it.
+extern char **__libc_stack_end;
+
+// The kernel's array keeps its end, since some runtimes expect the auxiliary vector after it. One
+// that a constructor's setenv() has made keeps its start, since libc will reallocate it.
 static void remove_entry(char **entry) {
-  memmove(environ + 1, environ, (size_t)(entry - environ) * sizeof *environ);
-  environ++;
+  if ((uintptr_t)entry > (uintptr_t)__libc_stack_end) {
+    memmove(environ + 1, environ, (size_t)(entry - environ) * sizeof *environ);
+    environ++;
+    return;
+  }
+  for (; *entry; entry++)
+    entry[0] = entry[1];
 }
 
 const char *st_environment_restore(void) {
