@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "core/macros.h"
@@ -46,7 +48,16 @@ static int run(int argc, char **argv) {
                             argv[0], argv[0]);
 }
 
+// A file that took the place of a closed standard descriptor would get our messages. These fail
+// reads and writes as closed ones do, and are closed again in a program that we start.
+static void hold_standard_descriptors(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0)
+      open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv) {
+  hold_standard_descriptors();
   // So that a line reaches the terminal in one write, whoever else is printing.
   (void)setvbuf(stderr, NULL, _IOLBF, 0);
   if (argc < 2) {

@@ -1,10 +1,13 @@
 #include "cli/record_child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,12 +20,15 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
 void st_child_prepare(st_child *child, st_session *session) {
-  static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+  static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM,
+                                SIGUSR1, SIGUSR2, SIGTSTP, SIGTTIN,  SIGTTOU,
+                                SIGCONT, SIGALRM, SIGABRT, SIGWINCH, SIGPWR};
   *child = (st_child){0};
   sigemptyset(&child->watched);
   for (size_t i = 0; i < ST_COUNT(watched); i++)
     sigaddset(&child->watched, watched[i]);
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+    sigaddset(&child->watched, signal);
   // Failed writes are reported as errors instead.
   sigset_t blocked = child->watched;
   sigaddset(&blocked, SIGPIPE);
@@ -58,6 +64,22 @@ static int fail_to_start(const char *name, int error) {
   return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+// When the command closes a pipe or socket that it inherited, the other end must see that at once.
+static void let_go_of_pipes(void) {
+  DIR *open_files = opendir("/proc/self/fd");
+  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const struct dirent *entry; open_files && (entry = readdir(open_files));) {
+    int fd = (int)strtol(entry->d_name, NULL, 10);
+    struct stat file;
+    if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fstat(fd, &file) == 0 &&
+        (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+      dup2(nothing, fd);
+  }
+  close(nothing);
+  if (open_files)
+    closedir(open_files);
+}
+
 int st_child_start(st_child *child, const st_injection *injection, char **command) {
   st_program_kind kind = st_program_inspect(injection, command[0], true);
   child->has_agent = kind == ST_PROGRAM_TAKES_AGENT;
@@ -68,6 +90,7 @@ int st_child_start(st_child *child, const st_injection *injection, char **comman
   if (child->pid == 0)
     become(child, injection, command, error_pipe[1]);
   close(error_pipe[1]);
+  let_go_of_pipes();
   bool failed = read(error_pipe[0], &error, sizeof error) > 0;
   close(error_pipe[0]);
   if (!failed)
@@ -119,16 +142,13 @@ static void bury_orphans(const st_child *child) {
       return;
 }
 
-static void pass_on(st_child *child, int signal) {
+static void pass_on(st_child *child, const siginfo_t *info) {
+  int signal = info->si_signo;
   child->suspending |= signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-  bool for_group = st_scout_got_signal(child->scout, signal);
-  if (!for_group || getpgid(child->pid) != getpgrp())
+  bool has_it = st_scout_got_signal(child->scout, signal) && getpgid(child->pid) == getpgrp();
+  // Some servers signal their parent that they are ready, and would die of hearing it back.
+  if (!has_it && info->si_pid != child->pid)
     kill(child->pid, signal);
-}
-
-// Some servers say in this way that they are ready, and would die of hearing it back.
-static bool is_word_to_parent(const st_child *child, const siginfo_t *info) {
-  return (info->si_signo == SIGUSR1 || info->si_signo == SIGUSR2) && info->si_pid == child->pid;
 }
 
 void st_child_wait(st_child *child, uint64_t deadline_ns) {
@@ -139,8 +159,8 @@ void st_child_wait(st_child *child, uint64_t deadline_ns) {
     if (signal == SIGCHLD) {
       follow_state(child);
       bury_orphans(child);
-    } else if (signal > 0 && !is_word_to_parent(child, &info)) {
-      pass_on(child, signal);
+    } else if (signal > 0) {
+      pass_on(child, &info);
     }
   }
 }

@@ -10,6 +10,7 @@
 
 #include "cli/cli.h"
 #include "core/macros.h"
+#include "core/signals.h"
 
 enum { USUAL_WIDTH = 80, LEAST_WIDTH = 40 };
 
@@ -36,6 +37,7 @@ st_printer st_cli_printer(FILE *stream) {
 static const char *volatile current_activity;
 static volatile sig_atomic_t seconds_shown;
 static struct sigaction earlier_action;
+static st_signal_set earlier_mask;
 
 static void show_progress(int signal_number) {
   (void)signal_number;
@@ -59,9 +61,11 @@ void st_cli_progress(const char *activity) {
     current_activity = activity;
     struct sigaction action = {.sa_handler = show_progress, .sa_flags = SA_RESTART};
     sigaction(SIGALRM, &action, &earlier_action);
+    earlier_mask = st_change_mask(SIG_UNBLOCK, ST_SIGNAL_BIT(SIGALRM));
     setitimer(ITIMER_REAL, &(struct itimerval){{1, 0}, {1, 0}}, NULL);
   } else if (current_activity) {
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    st_change_mask(SIG_SETMASK, earlier_mask);
     // Ignoring the signal discards one that is still pending.
     (void)signal(SIGALRM, SIG_IGN);
     sigaction(SIGALRM, &earlier_action, NULL);

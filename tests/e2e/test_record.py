@@ -25,6 +25,12 @@ print("done", flush=True)
 """
 
 
+def heed_signals():
+    """The tests inherit these ignored when they run in a script's background or under nohup."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def wait_until(holds):
     deadline = time.monotonic() + 120
     while not holds():
@@ -36,7 +42,8 @@ class Record(Case):
     def start(self, *flags, arguments=()):
         recorder = subprocess.Popen([TOOL, "record", "-q", *flags, "--", sys.executable, "-c", BUSY, *arguments],
                                     cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                    stderr=subprocess.DEVNULL, text=True, start_new_session=True)
+                                    stderr=subprocess.DEVNULL, text=True, start_new_session=True,
+                                    preexec_fn=heed_signals)
         self.addCleanup(recorder.wait)
         self.addCleanup(recorder.stdout.close)
         self.addCleanup(recorder.stdin.close)
@@ -46,6 +53,16 @@ class Record(Case):
     def test_streams_and_status_are_the_commands_own(self):
         done = self.record("sh", "-c", "cat; echo oops >&2; exit 7", input="hello", status=7)
         self.assertEqual((done.stdout, done.stderr), ("hello", "oops\n"))
+
+    def test_closed_standard_descriptors_stay_closed_and_spoil_nothing(self):
+        self.run_command("sh", "-c", '"$@" >&- 2>&-', "sh", TOOL, "record", "--",
+                         "sh", "-c", "test ! -e /proc/$$/fd/1 -a ! -e /proc/$$/fd/2")
+        self.assertEqual(self.tool("info").stderr, "")
+
+    def test_a_pipe_ends_when_the_command_closes_it(self):
+        # The command lives until its reader has seen the end.
+        self.run_command("sh", "-c", 'mkfifo seen; "$@" | { cat; echo > seen; }', "sh", TOOL, "record", "--",
+                         "sh", "-c", "exec >&-; read line < seen", timeout=60)
 
     def test_the_summary_goes_to_standard_error(self):
         done = self.tool("record", "--", self.compile("awkward/errno_kept.c"))
@@ -106,6 +123,17 @@ os.execve(os.open("{work}", os.O_RDONLY), ["work"], {{}})"""
         done = self.record("sh", "-c", "echo $LD_PRELOAD; grep -c libm.so /proc/self/maps", env=environment)
         self.assertRegex(done.stdout, r"^libm.so.6\n[1-9]\n$")
 
+    def test_what_a_library_does_before_the_agent_starts_is_kept(self):
+        self.run_command("gcc", self.compile("early_library.c", output="libearly.so"), "-o", "early")
+        self.assertEqual(self.record("./early").stdout, self.run_command("./early").stdout)
+
+    def test_ids_from_another_pid_namespace_are_not_taken_for_ours(self):
+        program = self.compile("pid_namespace.c")
+        if self.run_command(program, status=None).returncode == 77:
+            self.skipTest("user namespaces are not allowed")
+        self.record(program)
+        self.assertNotRegex(self.tool("info").stdout, r"\s[23]\s+\S*pid_namespace")
+
     def test_a_tree_moved_to_a_path_with_a_space(self):
         home = self.folder / "my tools"
         shutil.copytree(BUILD / "lib" / "stacktick", home / "lib" / "stacktick")
@@ -119,6 +147,10 @@ os.execve(os.open("{work}", os.O_RDONLY), ["work"], {{}})"""
         self.run_command("sh", "-c", 'ulimit -v 400000; exec "$@"', "sh", TOOL, "record", "--",
                          self.compile("awkward/errno_kept.c"))
         self.assertGreater(self.stacks().seconds("main", "marker_work"), 0.05)
+
+    def test_an_address_space_that_the_command_makes_small(self):
+        self.record("sh", "-c", 'ulimit -v 400000; exec "$0"', self.compile("awkward/errno_kept.c"))
+        self.assertGreater(self.stacks().seconds("main", "marker_work"), 0.03)
 
     def test_a_child_that_outlives_the_command_is_named_and_unharmed(self):
         os.mkfifo(self.folder / "go")
@@ -137,7 +169,7 @@ os.execve(os.open("{work}", os.O_RDONLY), ["work"], {{}})"""
         self.assertEqual((recorder.stdout.read(), recorder.wait()), ("done\n", 0))
 
     def test_signals_to_the_recorder_reach_the_command_and_the_profile_is_saved(self):
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM, signal.SIGRTMIN + 3):
             recorder = self.start()
             recorder.send_signal(number)
             self.assertEqual(recorder.wait(), -number)
