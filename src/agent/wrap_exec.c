@@ -89,7 +89,7 @@ static int run(launch *call, char *const *environment) {
   if (stops_clock)
     st_agent_run_clock(true);
 
-  if (unsampled && !error)
+  if (unsampled && call->child && !error)
     st_agent_report_unsampled(*call->child);
   return error;
 }

@@ -25,12 +25,6 @@ print("done", flush=True)
 """
 
 
-def heed_signals():
-    """The tests inherit these ignored when they run in a script's background or under nohup."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
-
-
 def wait_until(holds):
     deadline = time.monotonic() + 120
     while not holds():
@@ -42,8 +36,7 @@ class Record(Case):
     def start(self, *flags, arguments=()):
         recorder = subprocess.Popen([TOOL, "record", "-q", *flags, "--", sys.executable, "-c", BUSY, *arguments],
                                     cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                    stderr=subprocess.DEVNULL, text=True, start_new_session=True,
-                                    preexec_fn=heed_signals)
+                                    stderr=subprocess.DEVNULL, text=True, start_new_session=True)
         self.addCleanup(recorder.wait)
         self.addCleanup(recorder.stdout.close)
         self.addCleanup(recorder.stdin.close)
