@@ -147,7 +147,8 @@ static void pass_on(st_child *child, const siginfo_t *info) {
   child->suspending |= signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
   bool has_it = st_scout_got_signal(child->scout, signal) && getpgid(child->pid) == getpgrp();
   // Some servers signal their parent that they are ready, and would die of hearing it back.
-  if (!has_it && info->si_pid != child->pid)
+  bool says_ready = (signal == SIGUSR1 || signal == SIGUSR2) && info->si_pid == child->pid;
+  if (!has_it && !says_ready)
     kill(child->pid, signal);
 }
 
