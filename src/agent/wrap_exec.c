@@ -47,7 +47,16 @@ static int call_libc(void *context, char *const *environment) {
   return errno;
 }
 
-static st_program_kind inspect(const launch *call) {
+// The environment is copied on the stack, since after vfork any other memory would leak.
+static bool fits_on_stack(char *const *environment) {
+  const st_thread *thread = st_this_thread;
+  size_t room = (uintptr_t)__builtin_frame_address(0) - (thread ? thread->stack_low : 0), size = 0;
+  for (; environment && *environment; environment++)
+    size += sizeof *environment;
+  return size < room;
+}
+
+static st_program_kind inspect(const launch *call, char *const *environment) {
   if (!st_agent.session || st_agent.stood_down || st_agent.session->bell.closed || !call->path)
     return ST_PROGRAM_MISSING;
   const char *path = call->path;
@@ -59,8 +68,9 @@ static st_program_kind inspect(const launch *call) {
   }
   st_program_kind kind =
       st_program_inspect(&st_agent.injection, path, call->how == EXECVPE || call->how == SPAWNP);
-  bool stays_out = kind == ST_PROGRAM_TAKES_AGENT &&
-                   (!st_injection_possible(&st_agent.injection) || st_kernel_status().traced);
+  bool stays_out =
+      kind == ST_PROGRAM_TAKES_AGENT && (!st_injection_possible(&st_agent.injection) ||
+                                         !fits_on_stack(environment) || st_kernel_status().traced);
   return stays_out ? ST_PROGRAM_SELF_CONTAINED : kind;
 }
 
@@ -69,7 +79,7 @@ static int run(launch *call, char *const *environment) {
   bool inherits = environment == environ;
   st_agent_start();
   environment = inherits ? environ : environment;
-  st_program_kind kind = inspect(call);
+  st_program_kind kind = inspect(call, environment);
   bool replaces = call->how < SPAWN;
   bool unsampled = kind == ST_PROGRAM_SELF_CONTAINED || kind == ST_PROGRAM_PRIVILEGED;
   if (unsampled && replaces)
