@@ -13,8 +13,8 @@
 #include "record/thread.h"
 
 #define SHORTEST_PASS_NS (20 * ST_MILLISECOND)
-// A recorder that is killed loses what came after its last flush.
-enum { RESTS_PER_FLUSH = 15 };
+// A recorder that is killed loses what came after its last flush: this and one rest at most.
+#define FLUSH_INTERVAL_NS (700 * ST_MILLISECOND)
 
 struct st_recorder {
   const st_session_handle *session;
@@ -114,7 +114,7 @@ static bool pass(st_recorder *recorder) {
     return st_segmenter_cut(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;
   st_sweep(&recorder->sweeper, &recorder->recording, &recorder->session->shared->bell, now);
   st_namer_kick(recorder->recording.namer, recorder->recording.segment.writer);
-  if (now - recorder->flushed_ns < RESTS_PER_FLUSH * st_session_rest_ns(recorder->interval_ns))
+  if (now - recorder->flushed_ns < FLUSH_INTERVAL_NS)
     return true;
   recorder->flushed_ns = now;
   return st_segmenter_flush(&recorder->segmenter, &recorder->failure) == STACKTICK_OK;

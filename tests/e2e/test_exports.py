@@ -54,6 +54,10 @@ class Readers(NodeCase):
                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.addCleanup(daemon.wait)
         self.addCleanup(daemon.kill)
+        # A question that comes before the session's file clears the session away as stale.
+        described = self.folder / "s" / f"{session[1]}.json"
+        while daemon.poll() is None and not (described.exists() and described.stat().st_size):
+            time.sleep(0.05)
 
         def ask(*words):
             deadline = time.monotonic() + 120
