@@ -28,8 +28,7 @@ COMMANDS: dict[str, Command] = {
     "python": [sys.executable, ROOT / "bench" / "python" / "parse.py"],
     "g++": ["g++", "-O2", "-c", WORKLOADS / "compile.cc", "-o", "/dev/null"],
     "javac": ["java", "-cp", ".", "Compile"],
-    "tsc": ["node", TYPESCRIPT / "tsc.js", "--noEmit", "--lib", "esnext,dom", "--types", "",
-            TYPESCRIPT / "typescript.d.ts"],
+    "tsc": ["node", TYPESCRIPT / "tsc.js", "--noEmit", "--lib", "esnext,dom", TYPESCRIPT / "typescript.d.ts"],
 }
 
 
