@@ -19,6 +19,7 @@ bench:
 	@$(MAKE) --no-print-directory build
 	bench/record.py
 	build/bench/stack_sample
+	build/bench/code_events
 	bench/exports.py
 
 package:
