@@ -28,3 +28,7 @@ if(STACKTICK_SANITIZE)
   add_compile_options(-fsanitize=${STACKTICK_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${STACKTICK_SANITIZE})
 endif()
+# ThreadSanitizer ignores fences, which can only make it report more. gcc warns of each.
+if(STACKTICK_SANITIZE MATCHES thread AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-tsan)
+endif()
