@@ -28,7 +28,7 @@ function(stacktick_library name)
 
   set(merged ${PROJECT_BINARY_DIR}/${file_name}.o)
   add_custom_command(OUTPUT ${merged} DEPENDS ${ARGN} ${objects} COMMAND_EXPAND_LISTS VERBATIM
-    COMMAND ${CMAKE_LINKER} -r --gc-sections --gc-keep-exported -o ${merged} ${objects}
+    COMMAND ${CMAKE_C_COMPILER} -fuse-ld=bfd -r -nostdlib -Wl,--gc-sections,--gc-keep-exported -o ${merged} ${objects}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=stacktick_* ${merged})
   add_library(${name}_static STATIC ${merged})
 
