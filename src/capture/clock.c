@@ -8,6 +8,7 @@
 #include "capture/descriptor_gate.h"
 #include "core/futex.h"
 #include "core/mix.h"
+#include "core/timespec.h"
 
 enum {
   TIMER_SOURCE = 0,
@@ -28,7 +29,7 @@ static int clock_id(int thread_id, cpu_clock kind) {
 static uint64_t read_clock(int thread_id, cpu_clock kind) {
   struct timespec time = {0};
   ST_SYSCALL(SYS_clock_gettime, clock_id(thread_id, kind), &time);
-  return (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  return st_nanoseconds(time);
 }
 
 uint64_t st_thread_cpu_ns(int thread_id) { return read_clock(thread_id, EXACT); }

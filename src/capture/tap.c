@@ -8,7 +8,7 @@
 #include "unwind/self.h"
 
 enum { SAMPLES_PER_NAME = 256 };
-#define READER_SILENCE_NS (2 * ST_SECOND)
+#define READER_DOUBT_NS (2 * ST_SECOND)
 
 void st_tap_send_name(const stacktick_tap *tap) {
   const st_thread *thread = st_this_thread;
@@ -45,7 +45,7 @@ static size_t shared_frames(const stacktick_tap *tap, const stacktick_frame *fra
 static bool reader_is_gone(const stacktick_feed *feed, uint64_t now) {
   const st_bell *bell = feed->channel.bell;
   return bell->closed ||
-         (now > bell->heartbeat_ns + READER_SILENCE_NS && feed->reader_gone && feed->reader_gone());
+         (now > bell->heartbeat_ns + READER_DOUBT_NS && feed->reader_gone && feed->reader_gone());
 }
 
 static void take_sample(stacktick_tap *tap, const stacktick_tick *tick) {

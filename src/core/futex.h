@@ -9,10 +9,7 @@
 
 #include "core/macros.h"
 #include "core/syscall.h"
-
-static inline struct timespec st_timespec(uint64_t ns) {
-  return (struct timespec){(time_t)(ns / ST_SECOND), (long)(ns % ST_SECOND)};
-}
+#include "core/timespec.h"
 
 // Returns at once unless the word is `expected`, and may return early.
 static inline void st_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns) {

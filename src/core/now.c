@@ -2,9 +2,10 @@
 #include <time.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 
 uint64_t stacktick_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * ST_SECOND + (uint64_t)now.tv_nsec;
+  return st_nanoseconds(now);
 }

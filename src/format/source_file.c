@@ -12,6 +12,7 @@
 #include <xxhash.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 
 bool st_source_file_path(const char *file, char *path) {
   static const char scheme[] = "file://";
@@ -47,7 +48,7 @@ static stacktick_error read_opened(int fd, st_source_file *file) {
     return STACKTICK_NOT_FOUND;
   }
   text[size] = '\0';
-  *file = (st_source_file){text, size, status.st_mtim.tv_sec * ST_SECOND + status.st_mtim.tv_nsec};
+  *file = (st_source_file){text, size, st_nanoseconds(status.st_mtim)};
   return STACKTICK_OK;
 }
 

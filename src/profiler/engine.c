@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "capture/emit.h"
 #include "core/futex.h"
+#include "core/timespec.h"
 #include "record/thread.h"
 
 #define PASS_INTERVAL_NS (10 * ST_MILLISECOND)
@@ -16,7 +17,7 @@ static void count_cpu(st_engine *engine) {
   uint64_t own_ns = st_cpu_ns_of(engine->thread) + st_namer_cpu_ns(engine->recording.namer);
   struct timespec time;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  uint64_t all_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  uint64_t all_ns = st_nanoseconds(time);
   uint64_t cpu_ns = ST_MAX(all_ns - ST_MIN(all_ns, own_ns), engine->cpu_seen_ns);
   if (engine->sampling)
     engine->recording.segment.totals.cpu_ns += cpu_ns - engine->cpu_seen_ns;

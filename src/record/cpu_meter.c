@@ -6,13 +6,14 @@
 #include <unistd.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 
 static bool read_cpu(int pid, uint64_t *cpu_ns) {
   clockid_t clock;
   struct timespec time;
   if (pid <= 0 || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
     return false;
-  *cpu_ns = (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  *cpu_ns = st_nanoseconds(time);
   return true;
 }
 

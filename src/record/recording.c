@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "core/macros.h"
+#include "core/timespec.h"
 #include "format/trust.h"
 #include "record/sites.h"
 
@@ -40,8 +41,7 @@ stacktick_error st_recording_begin_segment(st_recording *recording, int fd, cons
   uname(&system);
   header.host = system.nodename;
   header.architecture = system.machine;
-  header.start_unix_ns =
-      (uint64_t)unix_now.tv_sec * ST_SECOND + (uint64_t)unix_now.tv_nsec - (now - start_ns);
+  header.start_unix_ns = st_nanoseconds(unix_now) - (now - start_ns);
   st_writer *writer = st_writer_create(fd, name, &header);
   if (!writer)
     return st_fail_no_memory(failure);

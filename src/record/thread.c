@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 
 bool st_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context) {
   sigset_t all, before;
@@ -22,5 +23,5 @@ uint64_t st_cpu_ns_of(pthread_t thread) {
   struct timespec time = {0};
   if (pthread_getcpuclockid(thread, &clock) == 0)
     clock_gettime(clock, &time);
-  return (uint64_t)time.tv_sec * ST_SECOND + (uint64_t)time.tv_nsec;
+  return st_nanoseconds(time);
 }

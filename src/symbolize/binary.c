@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 #include "symbolize/dart_symbols.h"
 #include "symbolize/demangle.h"
 #include "symbolize/dwarf_reader.h"
@@ -192,7 +193,7 @@ void st_binary_name(st_binary *binary, const uint64_t *addresses, size_t count,
     }
     for (st_place *place = places.items; place < places.items + places.count; place++) {
       place->function.module = binary->name;
-      place->built_unix_ns = built.tv_sec * ST_SECOND + built.tv_nsec;
+      place->built_unix_ns = st_nanoseconds(built);
       place->function.language =
           binary->is_kernel ? STACKTICK_LANGUAGE_KERNEL : STACKTICK_LANGUAGE_NATIVE;
       if (place->file == place->function.file)

@@ -9,14 +9,13 @@
 #include <xxhash.h>
 
 #include "core/macros.h"
+#include "core/timespec.h"
 #include "symbolize/process.h"
-
-static uint64_t nanoseconds(struct timespec time) { return time.tv_sec * ST_SECOND + time.tv_nsec; }
 
 static uint64_t read_clock(clockid_t clock) {
   struct timespec time;
   clock_gettime(clock, &time);
-  return nanoseconds(time);
+  return st_nanoseconds(time);
 }
 
 static FILE *open_proc(int pid, const char *name) {
@@ -59,7 +58,7 @@ static uint64_t hash_before(int descriptor, uint64_t end) {
 }
 
 static bool is_stale(const st_jit_search *search, const struct stat *status) {
-  return nanoseconds(status->st_mtim) < search->started_unix_ns;
+  return st_nanoseconds(status->st_mtim) < search->started_unix_ns;
 }
 
 // Some runtimes append to what they find, so a stale map's size is noted to skip it later.
@@ -74,7 +73,7 @@ void st_jit_search_init(st_jit_search *search, int pid, uint64_t started_ns) {
   struct timespec tick; // files are stamped by a clock that lags
   clock_getres(CLOCK_REALTIME_COARSE, &tick);
   uint64_t age = started_ns ? stacktick_now() - started_ns : age_of(pid);
-  *search = (st_jit_search){pid, read_clock(CLOCK_REALTIME) - age - 2 * nanoseconds(tick)};
+  *search = (st_jit_search){pid, read_clock(CLOCK_REALTIME) - age - 2 * st_nanoseconds(tick)};
   char path[32];
   snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
   struct stat status;
