@@ -82,6 +82,10 @@ STACKTICK_API bool stacktick_walk_push(stacktick_walk *walk, stacktick_frame fra
 STACKTICK_API bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start,
                                         uint64_t fingerprint);
 
+// While this number stays the same, code that stacktick_walk_knows() has confirmed stays known,
+// until other code is reported in its place. So a walker can keep the answer in its own cache.
+STACKTICK_API uint64_t stacktick_walk_era(stacktick_walk *walk);
+
 // Reports code ahead of the sample that is being taken, which is dropped if the report is.
 STACKTICK_API void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                                            uint64_t fingerprint);

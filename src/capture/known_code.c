@@ -17,6 +17,13 @@ static uint64_t key_of(const st_ring_describer *self, uint64_t start, uint64_t f
   return st_mix(st_mix(start) ^ fingerprint ^ st_mix(era)) | 1;
 }
 
+static uint64_t era(st_describer *describer) {
+  st_ring_describer *self = ST_CONTAINER_OF(describer, st_ring_describer, describer);
+  if (!self->known->first_asked_ns)
+    self->known->first_asked_ns = stacktick_now();
+  return key_of(self, (uintptr_t)self->known, self->known->first_asked_ns);
+}
+
 void st_known_code_forget(st_known_code *known, uint64_t start, uint64_t length) {
   for (int table = 0; table < 2; table++) {
     uint64_t longest = known->tables[table].longest, granule = 1U << granule_bits[table];
@@ -85,5 +92,5 @@ static bool source_map(st_describer *describer, const char *file, const char *pi
 st_ring_describer st_ring_describer_make(st_known_code *known, const st_channel *channel) {
   uint32_t generation = 1 + (channel->bell ? channel->bell->past_generations : 0);
   return (st_ring_describer){
-      {knows, describe, name_thread, source_map}, known, channel, false, generation};
+      {knows, describe, name_thread, source_map, era}, known, channel, false, generation};
 }

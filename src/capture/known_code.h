@@ -19,7 +19,8 @@ typedef struct st_known_table {
 
 // All zeros knows nothing. Any number of threads may use it at once.
 typedef struct st_known_code {
-  st_known_table tables[2]; // for single addresses, which come in crowds, and for ranges
+  st_known_table tables[2];        // for single addresses, which come in crowds, and for ranges
+  _Atomic uint64_t first_asked_ns; // tells this table from an earlier one at the same address
 } st_known_code;
 
 void st_known_code_forget(st_known_code *known, uint64_t start, uint64_t length);

@@ -15,7 +15,8 @@ typedef struct st_describer {
                    uint64_t fingerprint);
   void (*name_thread)(struct st_describer *describer, int thread_id, const char *name); // optional
   bool (*source_map)(struct st_describer *describer, const char *file, const char *piece,
-                     bool first); // optional
+                     bool first);                  // optional
+  uint64_t (*era)(struct st_describer *describer); // never 0
 } st_describer;
 
 typedef struct st_walker_binding {

@@ -181,6 +181,11 @@ bool stacktick_walk_knows(stacktick_walk *walk, uintptr_t start, uint64_t finger
   return !describer || describer->knows(describer, start, fingerprint);
 }
 
+uint64_t stacktick_walk_era(stacktick_walk *walk) {
+  st_describer *describer = walk->output->describer;
+  return describer ? describer->era(describer) : 0;
+}
+
 void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                              uint64_t fingerprint) {
   st_describer *describer = walk->output->describer;

@@ -64,6 +64,27 @@ TEST(crowded_code) { check_against_model(1, 0x7f0000001000, 40, 200); }
 TEST(code_across_a_4_gib_boundary) { check_against_model(2, (1ULL << 32) - 100000, 500, 3000); }
 TEST(code_larger_than_the_table) { check_against_model(3, 1 << 30, 1 << 20, 1 << 22); }
 
+static uint64_t era_of(const st_channel *channel) {
+  st_ring_describer ring = st_ring_describer_make(&known, channel);
+  return ring.describer.era(&ring.describer);
+}
+
+TEST(the_era_changes_whenever_the_reader_forgets) {
+  memset(&known, 0, sizeof known);
+  st_channel channel = st_channel_over(memset(memory, 0, sizeof memory), sizeof memory, &bell);
+  uint64_t eras[4] = {era_of(&channel)};
+  assert_int_equal(era_of(&channel), eras[0]);
+  memset(&known, 0, sizeof known); // a new profile
+  eras[1] = era_of(&channel);
+  channel.ring->lost_events++;
+  eras[2] = era_of(&channel);
+  bell.past_generations++;
+  eras[3] = era_of(&channel);
+  for (int i = 0; i < 4; i++)
+    for (int j = 0; j < i; j++)
+      assert_int_not_equal(eras[i], eras[j]);
+}
+
 TEST(a_description_that_does_not_fit_is_not_remembered) {
   memset(&known, 0, sizeof known);
   st_channel channel = st_channel_over(memset(memory, 0, sizeof memory), sizeof memory, &bell);
@@ -79,6 +100,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(crowded_code), cmocka_unit_test(code_across_a_4_gib_boundary),
       cmocka_unit_test(code_larger_than_the_table),
+      cmocka_unit_test(the_era_changes_whenever_the_reader_forgets),
       cmocka_unit_test(a_description_that_does_not_fit_is_not_remembered)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
