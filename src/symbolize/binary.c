@@ -22,15 +22,16 @@ typedef struct st_binary_tables {
   st_pool strings;
   st_symbols own;     // .symtab or MiniDebugInfo
   st_symbols dynamic; // .dynsym
-  bool has_own;
+  bool has_own, own_has_dynamic;
+  st_plt_sections stubs;
   st_dwarf_reader reader;
   st_kernel_symbols kernel;
   st_go_table go;
   st_dart_symbols dart;
   bool opened;
   st_extents extents;
-  st_symbol last_symbol; // neighbouring addresses share a function, and demangling is slow
-  const char *last_name;
+  ST_VECTOR(const char *) names; // demangling is slow
+  st_map name_by_symbol;
   bool left_unnamed;
   st_places places;
   char text[PATH_MAX];
@@ -47,10 +48,13 @@ static void open_tables(st_binary *binary, tables *known) {
   st_elf embedded = {0};
   st_debug_files_find(&binary->debug, binary->files, "", image);
   st_symbols_init_dynamic(&known->dynamic, image);
-  known->has_own = st_symbols_init_full(&known->own, separate) ||
-                   st_symbols_init_full(&known->own, image) ||
-                   (st_find_embedded_symbols(binary->files, image, &embedded) &&
-                    st_symbols_init_full(&known->own, &embedded));
+  known->stubs = st_plt_sections_of(image);
+  bool full =
+      st_symbols_init_full(&known->own, separate) || st_symbols_init_full(&known->own, image);
+  // A table from which only some symbols were stripped may lack exported ones.
+  known->own_has_dynamic = full && known->own.global_count >= known->dynamic.global_count;
+  known->has_own = full || (st_find_embedded_symbols(binary->files, image, &embedded) &&
+                            st_symbols_init_full(&known->own, &embedded));
   if (!known->has_own)
     st_dart_symbols_init(&known->dart, binary->files, image->file);
   const st_elf *debug = separate->file ? separate : image;
@@ -64,7 +68,7 @@ static tables *tables_of(st_binary *binary) {
   if (binary->tables || !(binary->tables = calloc(1, sizeof *binary->tables)))
     return binary->tables;
   if (binary->is_kernel)
-    st_kernel_symbols_read(&binary->tables->kernel, "/proc/kallsyms");
+    st_kernel_symbols_init(&binary->tables->kernel, "/proc/kallsyms", st_kernel_symbols_folder());
   st_go_table_init(&binary->tables->go, &binary->image);
   return binary->tables;
 }
@@ -89,6 +93,8 @@ void st_binary_destroy(st_binary *binary) {
     st_extents_deinit(&known->extents);
     st_go_table_deinit(&known->go);
     st_dart_symbols_deinit(&known->dart);
+    ST_FREE(&known->names);
+    st_map_deinit(&known->name_by_symbol);
     ST_FREE(&known->places);
     free(known);
   }
@@ -98,16 +104,18 @@ void st_binary_destroy(st_binary *binary) {
 }
 
 static const char *demangled(tables *known, const st_symbol *symbol) {
-  if (symbol->name != known->last_symbol.name) {
-    known->last_symbol = *symbol;
-    known->last_name = st_demangle(&known->strings, symbol->name);
-  }
-  return known->last_name;
+  uint32_t index = st_map_get(&known->name_by_symbol, (uintptr_t)symbol->name);
+  if (index != ST_ABSENT)
+    return known->names.items[index];
+  const char *name = st_demangle(&known->strings, symbol->name);
+  if (name && ST_PUSH(&known->names, name))
+    st_map_set(&known->name_by_symbol, (uintptr_t)symbol->name, known->names.count - 1);
+  return name;
 }
 
 static bool find_symbol(tables *known, uint64_t address, st_symbol *symbol) {
   return st_symbols_find(&known->own, address, false, symbol) ||
-         st_symbols_find(&known->dynamic, address, false, symbol);
+         (!known->own_has_dynamic && st_symbols_find(&known->dynamic, address, false, symbol));
 }
 
 // Sets `start` even where there is no name. Hand-written code may have a symbol with no size. It
@@ -123,7 +131,8 @@ static const char *symbol_name(const st_binary *binary, tables *known, uint64_t 
                    : st_symbols_find(&known->own, address, true, &symbol) &&
                          !st_extents_find(&known->extents, &binary->image, symbol.start, &unused);
   if (!found && is_vdso(binary))
-    found = st_plt_forwarder(&binary->image, &known->dynamic, *start, &symbol);
+    found = st_plt_forwarder(&binary->image, known->own_has_dynamic ? &known->own : &known->dynamic,
+                             *start, &symbol);
   return found ? demangled(known, &symbol)
                : st_dart_symbols_find(&known->dart, &known->extents, &binary->image, *start);
 }
@@ -154,7 +163,7 @@ static void find_places(st_binary *binary, tables *known, uint64_t address) {
   if (!known->opened && binary->image.file)
     open_tables(binary, known);
   known->opened = true;
-  const Elf64_Shdr *stubs = st_plt_section(&binary->image, address);
+  const Elf64_Shdr *stubs = st_plt_section(&known->stubs, address);
   if (!stubs && !is_start_up_code(binary, known, address))
     st_dwarf_reader_find(&known->reader, address, places);
   if (!places->count)
@@ -209,7 +218,7 @@ const char *st_binary_advice(st_binary *binary) {
     return NULL;
   const char *advice = NULL;
   if (binary->is_kernel)
-    advice = known->kernel.functions.count
+    advice = known->kernel.visible
                  ? NULL
                  : "has no names, since /proc/kallsyms hides its addresses: run as root, or set "
                    "kernel.kptr_restrict=0";

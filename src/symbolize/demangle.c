@@ -128,11 +128,12 @@ static void cut_suffixes(char *symbol) {
         *dot = '\0';
 }
 
-// Rust goes first, since its older symbols are also valid C++ ones.
+// Rust goes first, since its older symbols, which end in a hash, are also valid C++ ones.
 static bool expand(const char *symbol, text *out) {
   if (setjmp(out->give_up))
     return false;
-  if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, out))
+  if ((symbol[1] == 'R' || strstr(symbol, "17h")) &&
+      rust_demangle_callback(symbol, DMGL_NO_OPTS, append, out))
     return true;
   out->bytes.count = 0;
   return strlen(symbol) <= MOST_SYMBOL_BYTES &&

@@ -3,9 +3,9 @@
 #include <dwarf.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "core/macros.h"
+#include "symbolize/pages.h"
 
 // Neither has a stated length. Real ones are far shorter than these.
 enum { MOST_ROOT_BYTES = 4 << 10, MOST_ABBREVIATION_BYTES = 256 << 10 };
@@ -14,7 +14,7 @@ static const char *const NAMES[ST_DEBUG_SECTION_COUNT] = {
     "info",     "abbrev",      "str",  "line",   "aranges",
     "line_str", "str_offsets", "addr", "ranges", "rnglists"};
 
-enum { NAME_SIZE = 24, FIRST_SECTION = 2, HUGE_PAGE = 2 << 20 };
+enum { NAME_SIZE = 24, FIRST_SECTION = 2 };
 
 // The start of the copy, which makes an ELF file of it.
 typedef struct preface {
@@ -69,16 +69,8 @@ static bool open_copy(st_dwarf_file *file, const st_elf *image) {
     st_section_init(&file->sections[i], image, find_section(image, i));
     file->copy_size += room_for(&file->sections[i]);
   }
-  file->copy_size = ST_ROUND_UP(file->copy_size, HUGE_PAGE);
-  void *copy = mmap(NULL, file->copy_size, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (copy == MAP_FAILED)
+  if (!(file->copy = st_pages_create(file->copy_size)))
     return false;
-  file->copy = copy;
-  // Decompression fills every page on its way, and would spend a third of its time in faults.
-  const st_section *entries = &file->sections[ST_DEBUG_INFO];
-  if (entries->packing != ST_PLAIN && entries->size > HUGE_PAGE)
-    madvise(copy, file->copy_size, MADV_HUGEPAGE);
   lay_out(file, image);
   for (int i = ST_DEBUG_STR_OFFSETS; i < ST_DEBUG_SECTION_COUNT; i++)
     if (file->sections[i].size && !st_section_fetch(&file->sections[i], 0, file->sections[i].size))
@@ -108,8 +100,7 @@ void st_dwarf_file_destroy(st_dwarf_file *file) {
   st_dwarf_file_destroy(file->shared);
   for (int i = 0; i < ST_DEBUG_SECTION_COUNT; i++)
     st_section_deinit(&file->sections[i]);
-  if (file->copy)
-    munmap(file->copy, file->copy_size);
+  st_pages_destroy(file->copy, file->copy_size);
   ST_FREE(&file->units);
   free(file);
 }

@@ -93,13 +93,12 @@ static st_unit *unit_at(st_dwarf_reader *reader, uint64_t address) {
 }
 
 static st_place place_of_line(st_dwarf_reader *reader, st_unit *unit, uint64_t address) {
-  const st_line_row *row =
-      st_line_table_find(st_unit_lines(unit, reader->file, reader->image), address);
-  if (!row || !row->line)
+  st_line_row row = st_line_table_find(st_unit_lines(unit, reader->file, reader->image), address);
+  if (!row.line)
     return (st_place){0};
-  return (st_place){.file = st_dwarf_reader_path(reader, unit, &unit->root, row->file),
-                    .line = row->line,
-                    .column = row->column};
+  return (st_place){.file = st_dwarf_reader_path(reader, unit, &unit->root, row.file),
+                    .line = row.line,
+                    .column = row.column};
 }
 
 static st_place place_of_call(st_dwarf_reader *reader, st_unit *unit, Dwarf_Die *call) {

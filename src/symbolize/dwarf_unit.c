@@ -22,14 +22,37 @@ static void add_body(st_unit *unit, const st_elf *image, Dwarf_Die *die) {
         (st_body){.die = *die, .entry = unit->body_ranges.items[first].start};
 }
 
-// Steps to the next sibling. `children_end` is where the entry's children ended if they were just
-// walked, which spares libdw a second pass over them. At the last sibling it fails, and leaves in
-// `die->addr` the null entry that ends the list, or NULL.
-static bool step(Dwarf_Die *die, uint8_t *children_end) {
-  Dwarf_Die next = {.addr = children_end ? children_end + 1 : NULL, .cu = die->cu};
-  bool more = children_end ? children_end[1] != 0 : dwarf_siblingof(die, &next) == 0;
-  *die = next;
-  return more;
+typedef struct walk {
+  st_unit *unit;
+  st_body *body;
+  const st_elf *image;
+  // Takes note of an entry inside the scope `*parent`. Returns whether to go into it, and then
+  // leaves its children's scope there.
+  bool (*visit)(const struct walk *walk, Dwarf_Die *die, uint32_t *parent);
+} walk;
+
+// Returns the null entry that ends the children, which spares libdw a second pass over them to find
+// the next sibling; or NULL.
+static uint8_t *walk_children(const walk *how, Dwarf_Die *outer, uint32_t parent, int depth) {
+  Dwarf_Die die;
+  if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
+    return NULL;
+  for (bool more = true; more;) {
+    uint32_t scope = parent;
+    uint8_t *end =
+        how->visit(how, &die, &scope) ? walk_children(how, &die, scope, depth + 1) : NULL;
+    Dwarf_Die next = {.addr = end ? end + 1 : NULL, .cu = die.cu};
+    more = end ? end[1] != 0 : dwarf_siblingof(&die, &next) == 0;
+    die = next;
+  }
+  return die.addr;
+}
+
+static bool enter_scope(st_scopes *scopes, const Dwarf_Die *die, uint32_t *parent) {
+  if (!ST_PUSH(scopes, (st_scope){*die, *parent}))
+    return false;
+  *parent = scopes->count - 1;
+  return true;
 }
 
 static bool is_namespace(int tag) { return tag == DW_TAG_namespace || tag == DW_TAG_module; }
@@ -39,40 +62,21 @@ static bool is_type_or_function(int tag) {
          tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-// Stays out of types, whose members make up most of a C++ unit and seldom have code there. Like the
-// other walks, it returns the null entry that ends the children, or NULL.
-static uint8_t *index_outer(st_unit *unit, const st_elf *image, Dwarf_Die *outer, uint32_t parent,
-                            int depth) {
-  Dwarf_Die die;
-  if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
-    return NULL;
-  uint8_t *end;
-  do {
-    int tag = dwarf_tag(&die);
-    if ((is_namespace(tag) || is_type_or_function(tag)) &&
-        !ST_PUSH(&unit->scopes, (st_scope){die, parent}))
-      return NULL;
-    if (tag == DW_TAG_subprogram)
-      add_body(unit, image, &die);
-    end = is_namespace(tag) ? index_outer(unit, image, &die, unit->scopes.count - 1, depth + 1)
-                            : NULL;
-  } while (step(&die, end));
-  return die.addr;
+// Stays out of types, whose members make up most of a C++ unit and seldom have code there.
+static bool visit_outer(const walk *how, Dwarf_Die *die, uint32_t *parent) {
+  int tag = dwarf_tag(die);
+  if (tag == DW_TAG_subprogram)
+    add_body(how->unit, how->image, die);
+  return (is_namespace(tag) || is_type_or_function(tag)) &&
+         enter_scope(&how->unit->scopes, die, parent) && is_namespace(tag);
 }
 
-static uint8_t *index_inner(st_unit *unit, const st_elf *image, Dwarf_Die *outer, int depth) {
-  Dwarf_Die die;
-  if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
-    return NULL;
-  uint8_t *end;
-  do {
-    int tag = dwarf_tag(&die);
-    if (tag == DW_TAG_subprogram)
-      add_body(unit, image, &die);
-    bool may_hold_code = is_type_or_function(tag) || tag == DW_TAG_lexical_block;
-    end = may_hold_code ? index_inner(unit, image, &die, depth + 1) : NULL;
-  } while (step(&die, end));
-  return die.addr;
+static bool visit_inner(const walk *how, Dwarf_Die *die, uint32_t *parent) {
+  (void)parent;
+  int tag = dwarf_tag(die);
+  if (tag == DW_TAG_subprogram)
+    add_body(how->unit, how->image, die);
+  return is_type_or_function(tag) || tag == DW_TAG_lexical_block;
 }
 
 st_body *st_unit_body_at(st_unit *unit, const st_elf *image, uint64_t address) {
@@ -82,7 +86,8 @@ st_body *st_unit_body_at(st_unit *unit, const st_elf *image, uint64_t address) {
   unit->has_inner_bodies = true;
   for (size_t i = 0; i < unit->scopes.count; i++)
     if (!is_namespace(dwarf_tag(&unit->scopes.items[i].die)))
-      index_inner(unit, image, &unit->scopes.items[i].die, 0);
+      walk_children(&(walk){unit, NULL, image, visit_inner}, &unit->scopes.items[i].die, ST_ABSENT,
+                    0);
   st_ranges_sort(&unit->body_ranges);
   return st_unit_body_at(unit, image, address);
 }
@@ -93,7 +98,7 @@ st_unit *st_unit_create(st_dwarf_file *file, const st_elf *image, Dwarf_Die *roo
     return NULL;
   unit->skeleton = *root;
   unit->root = st_dwarf_file_full_unit(file, root);
-  index_outer(unit, image, &unit->root, ST_ABSENT, 0);
+  walk_children(&(walk){unit, NULL, image, visit_outer}, &unit->root, ST_ABSENT, 0);
   st_ranges_sort(&unit->body_ranges);
   return unit;
 }
@@ -154,28 +159,17 @@ bool st_unit_parent(st_unit *unit, const Dwarf_Die *die, Dwarf_Die *parent) {
   return scope->parent != ST_ABSENT;
 }
 
-static uint8_t *index_calls(st_body *body, const st_elf *image, Dwarf_Die *outer, uint32_t parent,
-                            int depth) {
-  Dwarf_Die die;
-  if (depth == MOST_DEPTH || dwarf_child(outer, &die) != 0)
-    return NULL;
-  uint8_t *end;
-  do {
-    int tag = dwarf_tag(&die);
-    end = NULL;
-    if (tag == DW_TAG_lexical_block) {
-      end = index_calls(body, image, &die, parent, depth + 1);
-    } else if (tag == DW_TAG_inlined_subroutine && ST_PUSH(&body->calls, (st_scope){die, parent})) {
-      st_dwarf_add_ranges(&body->call_ranges, image, &die, body->calls.count - 1);
-      end = index_calls(body, image, &die, body->calls.count - 1, depth + 1);
-    }
-  } while (step(&die, end));
-  return die.addr;
+static bool visit_call(const walk *how, Dwarf_Die *die, uint32_t *parent) {
+  int tag = dwarf_tag(die);
+  if (tag != DW_TAG_inlined_subroutine || !enter_scope(&how->body->calls, die, parent))
+    return tag == DW_TAG_lexical_block;
+  st_dwarf_add_ranges(&how->body->call_ranges, how->image, die, *parent);
+  return true;
 }
 
 uint32_t st_body_call_at(st_body *body, const st_elf *image, uint64_t address) {
   if (!body->expanded)
-    index_calls(body, image, &body->die, ST_ABSENT, 0);
+    walk_children(&(walk){NULL, body, image, visit_call}, &body->die, ST_ABSENT, 0);
   body->expanded = true;
   for (size_t i = body->call_ranges.count; i-- > 0;) {
     const st_range *range = &body->call_ranges.items[i];

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "symbolize/pages.h"
 
 enum { MOST_NOTE_BYTES = 64 << 10 };
 
@@ -18,8 +19,12 @@ bool st_elf_read(const st_elf *image, uint64_t offset, void *bytes, size_t size)
 }
 
 void *st_elf_load(const st_elf *image, uint64_t offset, uint64_t size) {
-  char *bytes = st_elf_holds(image, offset, size) ? calloc(size + 1, 1) : NULL;
-  if (bytes && st_elf_read(image, offset, bytes, size))
+  char *bytes = st_elf_holds(image, offset, size) ? malloc(size + 1) : NULL;
+  if (!bytes)
+    return NULL;
+  st_pages_prepare(bytes, size);
+  bytes[size] = '\0';
+  if (st_elf_read(image, offset, bytes, size))
     return bytes;
   free(bytes);
   return NULL;

@@ -1,14 +1,15 @@
 // Where functions begin, by their unwind tables, which stripping leaves in place.
 #pragma once
 
-#include "symbolize/elf_file.h"
+#include "symbolize/section.h"
 #include "unwind/tables.h"
 
 // All zeros is one that has not been read yet.
 typedef struct st_extents {
   bool read;
   st_tables tables;
-  void *frames, *index;
+  st_section frames;
+  void *index;
 } st_extents;
 
 void st_extents_deinit(st_extents *extents);

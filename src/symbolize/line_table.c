@@ -2,22 +2,13 @@
 
 #include <dwarf.h>
 
-#include "base/map.h"
 #include "symbolize/scan.h"
 
 typedef struct reader {
   st_line_table *table;
   st_dwarf_file *file;
-  const st_elf *image;
   st_scanner input;
   bool wide; // 64-bit DWARF
-  uint8_t instruction_size, line_range, first_special;
-  int8_t line_base;
-  const uint8_t *operand_counts;
-
-  uint64_t address, sequence_start;
-  size_t first_row;
-  st_line_row row;
 } reader;
 
 static uint64_t scan_offset(reader *state, st_scanner *input) {
@@ -82,114 +73,32 @@ static void read_plain_list(st_scanner *input, st_line_files *list, bool of_file
 }
 
 static bool read_header(reader *state) {
+  st_line_table *table = state->table;
   st_scanner *input = &state->input;
   unsigned version = st_scan_fixed(input, 2);
   st_scan_skip(input, version >= 5 ? 2 : 0); // sizes of an address and a segment
   uint64_t header_size = scan_offset(state, input);
   st_scanner program = *input;
-  state->instruction_size = st_scan_fixed(input, 1);
+  table->instruction_size = st_scan_fixed(input, 1);
   st_scan_skip(input, version >= 4 ? 2 : 1); // operations in an instruction; is_stmt's default
-  state->line_base = (int8_t)st_scan_fixed(input, 1);
-  state->line_range = st_scan_fixed(input, 1);
-  state->first_special = st_scan_fixed(input, 1);
-  state->operand_counts = input->bytes + input->at;
-  if (version < 2 || version > 5 || !state->line_range ||
-      !st_scan_skip(input, state->first_special - 1ULL))
+  table->line_base = (int8_t)st_scan_fixed(input, 1);
+  table->line_range = st_scan_fixed(input, 1);
+  table->first_special = st_scan_fixed(input, 1);
+  table->operand_counts = input->bytes + input->at;
+  if (version < 2 || version > 5 || !table->line_range ||
+      !st_scan_skip(input, table->first_special - 1ULL))
     return false;
   if (version == 5) {
-    read_described_list(state, &state->table->folders);
-    read_described_list(state, &state->table->files);
+    read_described_list(state, &table->folders);
+    read_described_list(state, &table->files);
   } else {
-    read_plain_list(input, &state->table->folders, false);
-    read_plain_list(input, &state->table->files, true);
+    read_plain_list(input, &table->folders, false);
+    read_plain_list(input, &table->files, true);
   }
-  *input = program;
-  return st_scan_skip(input, header_size);
-}
-
-// Of several rows at one address, the last is the instruction's own.
-static inline void add_row(reader *state) {
-  st_line_table *table = state->table;
-  bool first = table->rows.count == state->first_row;
-  if (first)
-    state->sequence_start = state->address;
-  state->row.offset = state->address - state->sequence_start;
-  if (!first && table->rows.items[table->rows.count - 1].offset == state->row.offset)
-    table->rows.count--;
-  if (!ST_PUSH(&table->rows, state->row))
-    st_scan_fail(&state->input);
-}
-
-static void end_sequence(reader *state) {
-  st_line_table *table = state->table;
-  st_range sequence = {state->sequence_start, state->address,
-                       st_pair(state->first_row, table->rows.count - state->first_row)};
-  if (table->rows.count == state->first_row ||
-      !st_elf_is_code(state->image, sequence.start, sequence.end) ||
-      !ST_PUSH(&table->sequences, sequence))
-    table->rows.count = state->first_row;
-  state->first_row = table->rows.count;
-  state->address = 0;
-  state->row = (st_line_row){.file = 1, .line = 1};
-}
-
-static void run_extended(reader *state) {
-  uint64_t size = st_scan_unsigned(&state->input);
-  st_scanner operands = state->input;
-  if (!size || !st_scan_skip(&state->input, size))
-    return;
-  unsigned operation = st_scan_fixed(&operands, 1);
-  if (operation == DW_LNE_end_sequence)
-    end_sequence(state);
-  else if (operation == DW_LNE_set_address)
-    state->address = st_scan_fixed(&operands, 8);
-}
-
-static void run_standard(reader *state, unsigned operation) {
-  st_scanner *input = &state->input;
-  switch (operation) {
-  case DW_LNS_copy:
-    add_row(state);
-    break;
-  case DW_LNS_advance_pc:
-    state->address += st_scan_unsigned(input) * state->instruction_size;
-    break;
-  case DW_LNS_advance_line:
-    state->row.line += st_scan_signed(input);
-    break;
-  case DW_LNS_set_file:
-    state->row.file = st_scan_unsigned(input);
-    break;
-  case DW_LNS_set_column:
-    state->row.column = st_scan_unsigned(input);
-    break;
-  case DW_LNS_const_add_pc:
-    state->address += (255U - state->first_special) / state->line_range * state->instruction_size;
-    break;
-  case DW_LNS_fixed_advance_pc:
-    state->address += st_scan_fixed(input, 2);
-    break;
-  default:
-    for (unsigned i = 0; i < state->operand_counts[operation - 1]; i++)
-      st_scan_unsigned(input);
-  }
-}
-
-static void run_program(reader *state) {
-  end_sequence(state);
-  while (state->input.at < state->input.end) {
-    unsigned operation = st_scan_fixed(&state->input, 1);
-    if (operation >= state->first_special) {
-      unsigned step = operation - state->first_special;
-      state->address += step / state->line_range * state->instruction_size;
-      state->row.line += state->line_base + (int)(step % state->line_range);
-      add_row(state);
-    } else if (operation) {
-      run_standard(state, operation);
-    } else {
-      run_extended(state);
-    }
-  }
+  if (!st_scan_skip(&program, header_size))
+    return false;
+  table->program = (st_span){program.bytes + program.at, program.end - program.at};
+  return true;
 }
 
 void st_line_table_read(st_line_table *table, st_dwarf_file *file, uint64_t offset,
@@ -198,30 +107,18 @@ void st_line_table_read(st_line_table *table, st_dwarf_file *file, uint64_t offs
   st_section *section = &file->sections[ST_DEBUG_LINE];
   if (!st_section_fetch(section, offset, LONGEST_LENGTH))
     return;
-  reader state = {table, file, image, st_scan(&(st_span){section->bytes, section->size}, offset)};
+  reader state = {table, file, st_scan(&(st_span){section->bytes, section->size}, offset)};
   uint64_t size = st_scan_fixed(&state.input, 4);
   if ((state.wide = size == UINT32_MAX))
     size = st_scan_fixed(&state.input, 8);
   st_scan_narrow(&state.input, size);
   if (st_section_fetch(section, state.input.at, size) && read_header(&state))
-    run_program(&state);
-  st_ranges_sort(&table->sequences);
+    st_line_table_index(table, image);
 }
 
 void st_line_table_deinit(st_line_table *table) {
   ST_FREE(&table->folders);
   ST_FREE(&table->files);
-  ST_FREE(&table->rows);
+  ST_FREE(&table->marks);
   ST_FREE(&table->sequences);
-}
-
-const st_line_row *st_line_table_find(const st_line_table *table, uint64_t address) {
-  const st_range *sequence = st_ranges_find(&table->sequences, address);
-  if (!sequence)
-    return NULL;
-  const st_line_row *row = table->rows.items + (sequence->value >> 32);
-  for (uint32_t count = (uint32_t)sequence->value; count > 1; count -= count / 2)
-    if (row[count / 2].offset <= address - sequence->start)
-      row += count / 2;
-  return row;
 }

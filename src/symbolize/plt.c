@@ -2,10 +2,14 @@
 
 #include "core/macros.h"
 
-const Elf64_Shdr *st_plt_section(const st_elf *image, uint64_t address) {
-  static const char *const NAMES[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-  for (size_t i = 0; i < ST_COUNT(NAMES); i++) {
-    const Elf64_Shdr *section = st_elf_section(image, NAMES[i]);
+st_plt_sections st_plt_sections_of(const st_elf *image) {
+  return (st_plt_sections){{st_elf_section(image, ".plt"), st_elf_section(image, ".plt.sec"),
+                            st_elf_section(image, ".plt.got"), st_elf_section(image, ".iplt")}};
+}
+
+const Elf64_Shdr *st_plt_section(const st_plt_sections *sections, uint64_t address) {
+  for (size_t i = 0; i < ST_COUNT(sections->each); i++) {
+    const Elf64_Shdr *section = sections->each[i];
     if (section && address - section->sh_addr < section->sh_size)
       return section;
   }

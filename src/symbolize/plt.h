@@ -4,7 +4,12 @@
 #include "symbolize/symbols.h"
 
 // The linker's stubs have no symbols, so they are told by their section.
-const Elf64_Shdr *st_plt_section(const st_elf *image, uint64_t address);
+typedef struct st_plt_sections {
+  const Elf64_Shdr *each[4];
+} st_plt_sections;
+
+st_plt_sections st_plt_sections_of(const st_elf *image);
+const Elf64_Shdr *st_plt_section(const st_plt_sections *sections, uint64_t address);
 
 // The symbol that the stub at `address` jumps to, or NULL. `functions` names the targets that the
 // image picks for itself at load time.

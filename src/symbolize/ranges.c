@@ -1,8 +1,11 @@
 #include "symbolize/ranges.h"
 
+#include "symbolize/pages.h"
+
 enum {
-  DIGIT_BITS = 8,
+  DIGIT_BITS = 9,
   DIGITS = 1 << DIGIT_BITS,
+  MOST_INSERTED = 24,
   MOST_NESTED = 64 // how many ranges may lie inside one and still let it be found
 };
 
@@ -16,6 +19,16 @@ static void sort_by_digit(const st_range *from, st_range *to, size_t count, unsi
     to[next[(from[i].start >> shift) % DIGITS]++] = from[i];
 }
 
+static void sort_by_insertion(st_range *items, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    st_range moving = items[i];
+    size_t at = i;
+    for (; at > 0 && items[at - 1].start > moving.start; at--)
+      items[at] = items[at - 1];
+    items[at] = moving;
+  }
+}
+
 // A radix sort, since qsort alone would take most of the time to name a large program.
 void st_ranges_sort(st_ranges *ranges) {
   uint64_t varying = 0;
@@ -26,11 +39,16 @@ void st_ranges_sort(st_ranges *ranges) {
   }
   if (sorted)
     return;
-  st_range *spare = calloc(ranges->count, sizeof *spare);
+  if (ranges->count <= MOST_INSERTED) {
+    sort_by_insertion(ranges->items, ranges->count);
+    return;
+  }
+  st_range *spare = malloc(ranges->count * sizeof *spare);
   if (!spare) {
     ST_FREE(ranges);
     return;
   }
+  st_pages_prepare(spare, ranges->count * sizeof *spare);
   for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
     st_range *from = ranges->items;
     sort_by_digit(from, spare, ranges->count, shift);

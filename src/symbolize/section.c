@@ -6,18 +6,18 @@
 #include <zstd.h>
 
 #include "core/macros.h"
+#include "symbolize/pages.h"
 
 enum {
   BLOCK_SIZE = 4 << 10,
-  UNPACKED_AHEAD = 32 << 10,
-  INPUT_SIZE = 64 << 10,
-  MOST_UNPACKED_AT_ONCE = 1 << 30,
+  UNPACKED_AT_ONCE = 128 << 10,
+  INPUT_SIZE = 32 << 10,
   MOST_EXPANSION = 1100, // a little over what deflate can reach
   COMPRESSED_BY_ZSTD = 2 // ELFCOMPRESS_ZSTD, which older C libraries lack
 };
 
 typedef struct st_unpacker {
-  uint64_t taken, made;
+  uint64_t taken, made, prepared;
   struct inflate_state zlib; // ISA-L's, which is about twice as fast as zlib's own
   ZSTD_DCtx *zstd;
   ZSTD_inBuffer input;
@@ -63,10 +63,10 @@ void st_section_init(st_section *section, const st_elf *image, const Elf64_Shdr 
 void st_section_deinit(st_section *section) {
   if (section->unpacker)
     ZSTD_freeDCtx(section->unpacker->zstd);
-  free(section->unpacker);
+  st_pages_destroy(section->unpacker, sizeof *section->unpacker);
   free(section->fetched);
   if (!section->borrowed)
-    free(section->bytes);
+    st_pages_destroy(section->bytes, section->size + 1);
   *section = (st_section){0};
 }
 
@@ -85,6 +85,7 @@ static bool read_blocks(st_section *section, uint64_t start, uint64_t end) {
     if (block == first)
       continue;
     uint64_t from = first * BLOCK_SIZE, size = ST_MIN(block * BLOCK_SIZE, section->size) - from;
+    st_pages_prepare(section->bytes + from, size);
     if (section->failed ||
         !st_file_read(section->file, section->stored_at + from, section->bytes + from, size)) {
       memset(section->bytes + from, 0, size);
@@ -113,7 +114,7 @@ static bool unpack_some(st_section *section, ZSTD_outBuffer *output) {
 }
 
 static st_unpacker *create_unpacker(void) {
-  st_unpacker *unpacker = calloc(1, sizeof *unpacker);
+  st_unpacker *unpacker = st_pages_create(sizeof *unpacker);
   if (unpacker) {
     isal_inflate_init(&unpacker->zlib);
     unpacker->zlib.crc_flag = ISAL_ZLIB;
@@ -138,9 +139,12 @@ static bool unpack_until(st_section *section, uint64_t end) {
       unpacker->taken += size;
     }
     size_t before = input->pos;
-    uint64_t wanted = ST_MIN(end + UNPACKED_AHEAD, section->size) - unpacker->made;
-    ZSTD_outBuffer output = {section->bytes + unpacker->made, ST_MIN(wanted, MOST_UNPACKED_AT_ONCE),
-                             0};
+    if (unpacker->made == unpacker->prepared) {
+      uint64_t step = ST_MIN(UNPACKED_AT_ONCE, section->size - unpacker->made);
+      st_pages_prepare(section->bytes + unpacker->made, step);
+      unpacker->prepared += step;
+    }
+    ZSTD_outBuffer output = {section->bytes + unpacker->made, unpacker->prepared - unpacker->made};
     if (!unpack_some(section, &output) || (output.pos == 0 && input->pos == before))
       return false;
     unpacker->made += output.pos;
@@ -151,7 +155,7 @@ static bool unpack_until(st_section *section, uint64_t end) {
 const uint8_t *st_section_fetch(st_section *section, uint64_t offset, uint64_t size) {
   if (!section->file || offset > section->size || size > section->size - offset)
     return NULL;
-  if (!section->bytes && !(section->bytes = calloc(section->size + 1, 1)))
+  if (!section->bytes && !(section->bytes = st_pages_create(section->size + 1)))
     return NULL;
   if (section->packing == ST_PLAIN ? read_blocks(section, offset, offset + size)
                                    : unpack_until(section, offset + size))
@@ -162,6 +166,14 @@ const uint8_t *st_section_fetch(st_section *section, uint64_t offset, uint64_t s
 
 const uint8_t *st_section_fetch_some(st_section *section, uint64_t offset, uint64_t size) {
   return st_section_fetch(section, offset, ST_MIN(size, section->size - offset));
+}
+
+bool st_section_copy(st_section *section, uint64_t offset, void *bytes, size_t size) {
+  if (section->packing == ST_PLAIN)
+    return section->file && offset <= section->size && size <= section->size - offset &&
+           st_file_read(section->file, section->stored_at + offset, bytes, size);
+  const uint8_t *fetched = st_section_fetch(section, offset, size);
+  return fetched && memcpy(bytes, fetched, size);
 }
 
 const char *st_section_string(st_section *section, uint64_t offset) {

@@ -31,4 +31,7 @@ const uint8_t *st_section_fetch(st_section *section, uint64_t offset, uint64_t s
 // The same, with the range cut at the section's end.
 const uint8_t *st_section_fetch_some(st_section *section, uint64_t offset, uint64_t size);
 
+// For what is read once: the section keeps nothing, unless it is compressed.
+bool st_section_copy(st_section *section, uint64_t offset, void *bytes, size_t size);
+
 const char *st_section_string(st_section *section, uint64_t offset);

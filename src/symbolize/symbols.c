@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "symbolize/pages.h"
 
 static bool init_from_section(st_symbols *symbols, const st_elf *image, const char *name) {
   *symbols = (st_symbols){0};
   const Elf64_Shdr *table = st_elf_section(image, name);
   if (!table || table->sh_link >= image->section_count)
     return false;
+  uint64_t count = table->sh_size / sizeof(Elf64_Sym);
+  symbols->global_count = count - ST_MIN(table->sh_info, count);
   st_section_init(&symbols->entries, image, table);
   st_section_init(&symbols->names, image, &image->sections[table->sh_link]);
   return true;
@@ -51,15 +54,13 @@ void st_symbols_deinit(st_symbols *symbols) {
   st_section_deinit(&symbols->entries);
   st_section_deinit(&symbols->names);
   ST_FREE(&symbols->functions);
-}
-
-static const Elf64_Sym *entry_at(st_symbols *symbols, uint64_t index) {
-  return (const void *)st_section_fetch(&symbols->entries, index * sizeof(Elf64_Sym),
-                                        sizeof(Elf64_Sym));
+  st_pool_deinit(&symbols->found_names);
+  st_map_deinit(&symbols->name_by_offset);
 }
 
 const char *st_symbols_name(st_symbols *symbols, uint64_t index) {
-  const Elf64_Sym *entry = entry_at(symbols, index);
+  const Elf64_Sym *entry =
+      (const void *)st_section_fetch(&symbols->entries, index * sizeof *entry, sizeof *entry);
   const char *name = entry ? st_section_string(&symbols->names, entry->st_name) : NULL;
   return name && *name ? name : NULL;
 }
@@ -74,16 +75,44 @@ static bool is_function(const Elf64_Sym *entry) {
 
 static void index_functions(st_symbols *symbols) {
   symbols->indexed = true;
-  const Elf64_Sym *entries =
-      (const void *)st_section_fetch(&symbols->entries, 0, symbols->entries.size);
-  size_t count = entries ? symbols->entries.size / sizeof *entries : 0;
-  if (!ST_RESERVE(&symbols->functions, count))
+  st_ranges *functions = &symbols->functions;
+  Elf64_Sym entries[1024];
+  size_t total = symbols->entries.size / sizeof *entries;
+  if (!ST_RESERVE(functions, total))
     return;
-  for (size_t i = 0; i < count; i++)
-    if (is_function(&entries[i]))
-      symbols->functions.items[symbols->functions.count++] =
-          (st_range){entries[i].st_value, entries[i].st_value + entries[i].st_size, i};
-  st_ranges_sort(&symbols->functions);
+  for (size_t first = 0, count; first < total; first += count) {
+    count = ST_MIN(total - first, ST_COUNT(entries));
+    if (!st_section_copy(&symbols->entries, first * sizeof *entries, entries,
+                         count * sizeof *entries)) {
+      ST_FREE(functions);
+      return;
+    }
+    st_pages_prepare(functions->items + functions->count, count * sizeof(st_range));
+    for (const Elf64_Sym *entry = entries; entry < entries + count; entry++)
+      if (is_function(entry))
+        functions->items[functions->count++] =
+            (st_range){entry->st_value, entry->st_value + entry->st_size,
+                       st_pair(ELF64_ST_BIND(entry->st_info) != STB_LOCAL, entry->st_name)};
+  }
+  st_ranges_sort(functions);
+}
+
+// Names that are wanted lie far apart, and a page for each would cost more than reading it.
+static const char *name_at(st_symbols *symbols, uint32_t offset) {
+  st_section *names = &symbols->names;
+  uint32_t index = st_map_get(&symbols->name_by_offset, offset);
+  if (index != ST_ABSENT)
+    return symbols->found_names.list.items[index].bytes;
+  char start[512];
+  size_t size = ST_MIN(sizeof start, names->size - offset);
+  if (!st_section_copy(names, offset, start, size))
+    return NULL;
+  if (!memchr(start, 0, size))
+    return st_section_string(names, offset);
+  if ((index = st_pool_intern(&symbols->found_names, start, strlen(start))) == ST_ABSENT)
+    return NULL;
+  st_map_set(&symbols->name_by_offset, offset, index);
+  return symbols->found_names.list.items[index].bytes;
 }
 
 static bool is_more_public(const st_symbol *a, const st_symbol *b) {
@@ -115,12 +144,10 @@ bool st_symbols_find(st_symbols *symbols, uint64_t address, bool stretch, st_sym
       break;
     if (!sized && range->end != range->start)
       return false;
-    const Elf64_Sym *entry = entry_at(symbols, range->value);
-    if (!entry || (sized && address >= range->end))
+    if (sized && address >= range->end)
       continue;
-    st_symbol alias = {st_symbols_name(symbols, range->value), range->start,
-                       ELF64_ST_BIND(entry->st_info) != STB_LOCAL};
-    if (alias.name && (!symbol->name || is_more_public(&alias, symbol)))
+    st_symbol alias = {name_at(symbols, (uint32_t)range->value), range->start, range->value >> 32};
+    if (alias.name && *alias.name && (!symbol->name || is_more_public(&alias, symbol)))
       *symbol = alias;
   }
   return symbol->name;

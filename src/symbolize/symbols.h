@@ -1,14 +1,18 @@
 // The functions in one ELF symbol table.
 #pragma once
 
+#include "base/pool.h"
 #include "symbolize/ranges.h"
 #include "symbolize/section.h"
 
 // All zeros is an empty one.
 typedef struct st_symbols {
   st_section entries, names;
-  st_ranges functions; // a value is an index into `entries`
+  uint64_t global_count; // 0 if unknown
+  st_ranges functions;   // a value is the pair of whether it is exported and its name's offset
   bool indexed;
+  st_pool found_names;
+  st_map name_by_offset;
 } st_symbols;
 
 typedef struct st_symbol {

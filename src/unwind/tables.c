@@ -136,9 +136,7 @@ static st_index_entry index_at(const st_tables *tables, size_t position) {
   return entry;
 }
 
-bool st_tables_find(const st_tables *tables, uintptr_t address, st_function_entry *entry) {
-  if (tables->index_count == 0)
-    return false;
+size_t st_tables_nearest(const st_tables *tables, uintptr_t address) {
   int64_t wanted = address - tables->index_base;
   const char *index = tables->index;
   size_t first = 0;
@@ -148,9 +146,13 @@ bool st_tables_find(const st_tables *tables, uintptr_t address, st_function_entr
     __builtin_prefetch(index + (first + count / 2 + count / 4) * sizeof(st_index_entry));
     first += index_at(tables, first + count / 2).function <= wanted ? count / 2 : 0;
   }
-  size_t offset = tables->index_base + index_at(tables, first).entry - tables->frames.address;
-  return parse_entry(&tables->frames, offset, entry) && address >= entry->start &&
-         address < entry->end;
+  return tables->index_base + index_at(tables, first).entry - tables->frames.address;
+}
+
+bool st_tables_find(const st_tables *tables, uintptr_t address, st_function_entry *entry) {
+  return tables->index_count &&
+         parse_entry(&tables->frames, st_tables_nearest(tables, address), entry) &&
+         address >= entry->start && address < entry->end;
 }
 
 bool st_tables_read_header(st_tables *tables, const st_span *header) {

@@ -33,6 +33,9 @@ bool st_tables_read_header(st_tables *tables, const st_span *header);
 // Returns how many entries that takes, and sets the index only if they fit.
 size_t st_tables_build_index(st_tables *tables, st_index_entry *entries, size_t capacity);
 
+// The offset in `frames` of the only entry that can cover `address`. The index must not be empty.
+size_t st_tables_nearest(const st_tables *tables, uintptr_t address);
+
 bool st_tables_find(const st_tables *tables, uintptr_t address, st_function_entry *entry);
 
 // Reads a pointer in one of the DW_EH_PE encodings.

@@ -240,19 +240,42 @@ TEST(the_running_kernel) {
   st_symbolizer_destroy(symbolizer);
 }
 
-TEST(kernel_symbols) {
-  shell("printf '%%s\\n' '0000000000000000 T hidden' 'ffffffff81000000 T first' "
-        "'ffffffff81000000 t alias' 'ffffffff81000100 t second' 'ffffffff81000200 D data' "
-        "'ffffffffc0000000 t in_module\t[ext4]' > kallsyms");
-  st_kernel_symbols symbols = {0};
-  st_kernel_symbols_read(&symbols, "kallsyms");
+static void list_kernel(const char *start, const char *second, const char *in_module) {
+  shell("printf '%%s\\n' '0000000000000000 A per_cpu' '%s T first' 'ffffffff81000000 t alias' "
+        "'ffffffff81000100 t %s' 'ffffffff81000200 D data' 'ffffffffc0000000 t %s\t[ext4]' "
+        "> kallsyms",
+        start, second, in_module);
+}
+
+static void check_kernel(const char *folder, const char *second, const char *in_module) {
+  st_kernel_symbols symbols;
+  st_kernel_symbols_init(&symbols, "kallsyms", folder);
   assert_string_equal(st_kernel_symbols_find(&symbols, 0xffffffff810000ff), "first");
-  assert_string_equal(st_kernel_symbols_find(&symbols, 0xffffffff81000100), "second");
-  assert_string_equal(st_kernel_symbols_find(&symbols, 0xffffffffc0000010), "in_module");
+  assert_string_equal(st_kernel_symbols_find(&symbols, 0xffffffff81000100), second);
+  assert_string_equal(st_kernel_symbols_find(&symbols, 0xffffffffc0000010), in_module);
   assert_null(st_kernel_symbols_find(&symbols, 0xffffffff81000208));
   assert_null(st_kernel_symbols_find(&symbols, 0xffffffffd0000000));
   assert_null(st_kernel_symbols_find(&symbols, 16));
   st_kernel_symbols_deinit(&symbols);
+}
+
+TEST(kernel_symbols) {
+  list_kernel("ffffffff81000000", "second", "in_module");
+  check_kernel(NULL, "second", "in_module");
+  check_kernel(".", "second", "in_module");
+  shell("test $(stat -c %%a stacktick-kernel-*) = 600");
+
+  // Only what is built in is taken from the saved copy, and only if that is whole.
+  list_kernel("ffffffff81000000", "renamed", "reloaded");
+  check_kernel(".", "second", "reloaded");
+  shell("truncate -s -9 stacktick-kernel-*");
+  check_kernel(".", "renamed", "reloaded");
+
+  list_kernel("0000000000000000", "renamed", "reloaded");
+  st_kernel_symbols hidden;
+  st_kernel_symbols_init(&hidden, "kallsyms", ".");
+  assert_null(st_kernel_symbols_find(&hidden, 0xffffffff81000100));
+  st_kernel_symbols_deinit(&hidden);
 }
 
 TEST(damaged_files_still_give_every_address_a_name) {
