@@ -8,15 +8,16 @@ enum { PAGE = 4096, KERNEL_SIGSET_SIZE = 8, INVALID_HOW = -1 };
 
 // rt_sigprocmask copies the new set in before it looks at `how`, so this changes nothing, and fails
 // with EFAULT or EINVAL. It takes no lock in the kernel, and no sandbox refuses it.
-static bool probe(uintptr_t page) {
-  return ST_SYSCALL(SYS_rt_sigprocmask, INVALID_HOW, page, 0, KERNEL_SIGSET_SIZE) == -EINVAL;
+static bool probe(uintptr_t address) {
+  return ST_SYSCALL(SYS_rt_sigprocmask, INVALID_HOW, address, 0, KERNEL_SIGSET_SIZE) == -EINVAL;
 }
 
-static bool page_is_readable(st_self_reader *self, uintptr_t page) {
+// Probing the very word that is wanted spares a second cache miss.
+static bool page_is_readable(st_self_reader *self, uintptr_t page, uintptr_t wanted) {
   unsigned slot = page / PAGE % ST_COUNT(self->readable_pages);
   if ((self->slots_used >> slot & 1) && self->readable_pages[slot] == page)
     return true;
-  if (!probe(page))
+  if (!probe(ST_MAX(page, wanted - wanted % KERNEL_SIGSET_SIZE)))
     return false;
   self->slots_used |= 1ULL << slot;
   self->readable_pages[slot] = page;
@@ -36,7 +37,7 @@ bool st_self_reader_reach(st_self_reader *self, uintptr_t address, size_t size) 
   }
   uintptr_t first = address - address % PAGE, page = first;
   for (; page < end; page += PAGE)
-    if (!page_is_readable(self, page))
+    if (!page_is_readable(self, page, address))
       return false;
   if (first < reader->start || first > reader->end)
     reader->start = first;
