@@ -27,7 +27,7 @@ void st_text_add(st_text *text, const char *utf8) {
   }
 }
 
-void st_text_add_character(st_text *text, uint32_t character) {
+void st_text_add_any_character(st_text *text, uint32_t character) {
   if (!character || character > 0x10ffff || (character & ~0x7ffU) == HIGH_SURROGATE)
     character = REPLACEMENT;
   static const uint8_t first_bits[] = {0, 0, 0xc0, 0xe0, 0xf0};

@@ -14,8 +14,18 @@ typedef struct st_text {
 st_text st_text_in(char *buffer, size_t size);
 
 void st_text_add(st_text *text, const char *utf8);
-void st_text_add_character(st_text *text, uint32_t character);
 void st_text_add_number(st_text *text, uint64_t number);
+void st_text_add_any_character(st_text *text, uint32_t character);
+
+static inline void st_text_add_character(st_text *text, uint32_t character) {
+  if (!character || character >= 0x80 || text->full || text->length + 1 == text->size) {
+    st_text_add_any_character(text, character);
+    return;
+  }
+  char *end = text->data + text->length++;
+  end[0] = (char)character;
+  end[1] = 0;
+}
 
 // Adds `count` units of a VM's memory: Latin-1, UTF-16 or UCS-4, for a `width` of 1, 2 or 4 bytes.
 // Returns false if they cannot be read.
