@@ -27,13 +27,13 @@ static bool read_cache(const st_jvm_view *view, st_code_cache *code) {
   code->interpreter_start = st_peek(reader, queue + layout->interpreter_start);
   code->interpreter_end =
       code->interpreter_start + st_peek32(reader, queue + layout->interpreter_size);
+  code->collection_count = st_peek(reader, layout->heap) + layout->heap_collections;
+  code->debug_non_safepoints = st_jvm_flag(view, layout->debug_non_safepoints);
   return true;
 }
 
-bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare) {
+static bool find_cache(st_jvm_view *view, st_code_cache *spare) {
   st_jvm *jvm = view->jvm;
-  uintptr_t heap = st_peek(view->reader, view->layout->heap);
-  view->collections = st_peek32(view->reader, heap + view->layout->heap_collections);
   view->code = &jvm->code;
   if (__atomic_load_n(&jvm->code_state, __ATOMIC_ACQUIRE) == READ)
     return true;
@@ -51,21 +51,20 @@ bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare) {
   return true;
 }
 
-const st_code_heap *st_code_heap_of(const st_jvm_view *view, uintptr_t address) {
-  for (size_t i = 0; i < view->code->heap_count; i++)
-    if (address >= view->code->heaps[i].start && address < view->code->heaps[i].end)
-      return &view->code->heaps[i];
-  return NULL;
-}
-
-static uintptr_t committed_end(const st_jvm_view *view, const st_code_heap *heap, uintptr_t space) {
-  return st_peek(view->lasting, heap->object + space + view->layout->space_committed_end);
+bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare) {
+  if (!find_cache(view, spare))
+    return false;
+  view->collections = st_peek32(view->lasting, view->code->collection_count);
+  view->era = stacktick_walk_era(view->walk);
+  return true;
 }
 
 // The map has a byte for each segment: how many segments to go back towards its block's start.
 static uintptr_t find_block(const st_jvm_view *view, const st_code_heap *heap, uintptr_t address) {
   uintptr_t segment = (address - heap->start) >> heap->segment_shift;
-  if (heap->segment_map + segment >= committed_end(view, heap, view->layout->heap_segment_map))
+  uintptr_t map = heap->object + view->layout->heap_segment_map;
+  if (heap->segment_map + segment >=
+      st_peek(view->lasting, map + view->layout->space_committed_end))
     return 0;
   for (uint8_t back;; segment -= back) {
     if (!stacktick_read(view->lasting, heap->segment_map + segment, &back, 1) ||
@@ -90,8 +89,7 @@ static bool read_blob(const st_jvm_view *view, uintptr_t address, st_blob *blob)
   uintptr_t block = heap ? find_block(view, heap, address) : 0;
   if (!block)
     return false;
-  uintptr_t start = block + layout->block_size,
-            end = committed_end(view, heap, layout->heap_memory);
+  uintptr_t start = block + layout->block_size, end = st_code_heap_top(view, heap);
   if (start + layout->blob_header > end || !st_jvm_peek(reader, block + layout->block_used, 1))
     return false;
   uintptr_t header_size = st_jvm_peek(reader, start + layout->blob_header_size, 2);

@@ -25,7 +25,18 @@ typedef struct st_recent_blob {
 // code yet.
 bool st_code_cache_open(st_jvm_view *view, st_code_cache *spare);
 
-const st_code_heap *st_code_heap_of(const st_jvm_view *view, uintptr_t address);
+static inline const st_code_heap *st_code_heap_of(const st_jvm_view *view, uintptr_t address) {
+  for (size_t i = 0; i < view->code->heap_count; i++)
+    if (address >= view->code->heaps[i].start && address < view->code->heaps[i].end)
+      return &view->code->heaps[i];
+  return NULL;
+}
+
+// The view's lasting reader can read from the heap's start up to here.
+static inline uintptr_t st_code_heap_top(const st_jvm_view *view, const st_code_heap *heap) {
+  return st_peek(view->lasting,
+                 heap->object + view->layout->heap_memory + view->layout->space_committed_end);
+}
 
 static inline bool st_in_interpreter(const st_jvm_view *view, uintptr_t address) {
   return address >= view->code->interpreter_start && address < view->code->interpreter_end;

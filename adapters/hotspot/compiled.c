@@ -3,6 +3,7 @@
 
 // Calls that are inlined deeper count towards their callers.
 enum { MAX_DEPTH = 48, NAME_ROOM = 7168, MAX_CHAIN = 1024, FIRST_OPTIMIZED_LEVEL = 4 };
+enum { DISTANCE_BITS = 21 };
 
 // An nmethod's debug data: a table of code offsets, each leading to a chain of scopes.
 typedef struct debug_data {
@@ -111,7 +112,7 @@ static size_t find_scopes(const st_jvm_view *view, const debug_data *data, int32
   size_t index = find_pc(view, data, offset);
   read_chain(view, data, index, scopes);
   size_t depth = scopes->count < MAX_DEPTH ? scopes->count : MAX_DEPTH;
-  if (!depth || st_jvm_flag(view, view->layout->debug_non_safepoints) ||
+  if (!depth || view->code->debug_non_safepoints ||
       pc_field(view, data, index, view->layout->pc_offset) == offset + 1)
     return depth;
   chain before;
@@ -122,11 +123,14 @@ static size_t find_scopes(const st_jvm_view *view, const debug_data *data, int32
 static bool describe(const st_jvm_view *view, const st_blob *blob, uintptr_t site, bool in_body,
                      uint64_t fingerprint) {
   uintptr_t outermost = st_peek(view->lasting, blob->address + view->layout->nmethod_method);
+  __builtin_prefetch((const void *)outermost);
   debug_data data = find_debug_data(view, blob);
   chain scopes;
   bool placed = true;
   size_t depth =
       in_body ? find_scopes(view, &data, (int32_t)(site - blob->code_start), &scopes, &placed) : 0;
+  for (size_t i = 0; i < depth; i++)
+    __builtin_prefetch((const void *)method_of(view, &data, scope_at(&scopes, i)));
   if (depth && method_of(view, &data, scope_at(&scopes, 0)) != outermost)
     depth = 0;
 
@@ -165,9 +169,60 @@ static bool describe(const st_jvm_view *view, const st_blob *blob, uintptr_t sit
   return true;
 }
 
+static uint64_t fingerprint_of(const st_blob *blob, bool in_body) {
+  return st_mix(blob->address, (uint64_t)blob->id << 1 | in_body);
+}
+
+// One word in st_site_slot().
+typedef union call {
+  uint64_t word;
+  struct {
+    uint32_t proof;
+    uint32_t distance : DISTANCE_BITS; // from its nmethod to the return address
+    uint32_t frame_words : 32 - DISTANCE_BITS;
+  };
+} call;
+
+static uint64_t *slot_of_call(const st_jvm_view *view, uintptr_t pc) {
+  return st_site_slot(view, st_mix(0, pc));
+}
+
 bool st_push_compiled(const st_jvm_view *view, const st_blob *blob, uintptr_t site, bool in_body) {
-  uint64_t fingerprint = st_mix(blob->address, (uint64_t)blob->id << 1 | in_body);
-  return (st_site_known(view, site, fingerprint) ||
-          describe(view, blob, site, in_body, fingerprint)) &&
-         st_site_push(view, site);
+  uint64_t fingerprint = fingerprint_of(blob, in_body);
+  if (st_site_known(view, site, fingerprint))
+    return st_site_push(view, site);
+  if (!in_body) // this replaces what a remembered call relies on
+    __atomic_store_n(slot_of_call(view, site + 1), 0, __ATOMIC_RELAXED);
+  return describe(view, blob, site, in_body, fingerprint) && st_site_push(view, site);
+}
+
+// Holds for as long as the same nmethod is in use there. The walk need not wait for these loads.
+static uint32_t prove(const st_jvm_view *view, uintptr_t pc, call known) {
+  const st_jvm_layout *layout = view->layout;
+  uintptr_t nmethod = pc - known.distance;
+  st_jvm_leave_footprint(view, nmethod);
+  st_jvm_leave_footprint(view, nmethod + layout->nmethod_id);
+  uint64_t id = st_peek32(view->lasting, nmethod + layout->nmethod_id);
+  uint64_t used = st_jvm_peek(view->lasting, nmethod - layout->block_size + layout->block_used, 1);
+  uint32_t frame_words = st_peek32(view->lasting, nmethod + layout->blob_frame_words);
+  return st_mix(st_mix(st_mix(view->era, pc), known.word >> 32 ^ used << 32),
+                id << 32 | frame_words);
+}
+
+void st_remember_call(const st_jvm_view *view, const st_blob *blob, uintptr_t pc) {
+  call known = {.distance = pc - blob->address, .frame_words = blob->frame_size / sizeof pc};
+  if (!view->jvm->direct || known.distance != pc - blob->address ||
+      known.frame_words * sizeof pc != blob->frame_size ||
+      !st_site_known(view, pc - 1, fingerprint_of(blob, true)))
+    return;
+  known.proof = prove(view, pc, known);
+  __atomic_store_n(slot_of_call(view, pc), known.word, __ATOMIC_RELAXED);
+}
+
+uintptr_t st_recall_frame_size(const st_jvm_view *view, const st_code_heap *heap, uintptr_t pc) {
+  call known = {.word = __atomic_load_n(slot_of_call(view, pc), __ATOMIC_RELAXED)};
+  bool readable = view->jvm->direct && known.distance >= view->layout->nmethod_header &&
+                  pc - heap->start >= known.distance + view->layout->block_size &&
+                  pc < st_code_heap_top(view, heap);
+  return readable && known.proof == prove(view, pc, known) ? known.frame_words * sizeof pc : 0;
 }

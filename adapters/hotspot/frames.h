@@ -20,6 +20,12 @@ bool st_push_interpreted(const st_jvm_view *view, const st_interpreted *frame, b
 // prologue or epilogue, which belong to no inlined call.
 bool st_push_compiled(const st_jvm_view *view, const st_blob *blob, uintptr_t site, bool in_body);
 
+// Most of a stack is compiled calls that earlier walks have met. Once st_push_compiled() has pushed
+// the body's site before the return address `pc`, these let a walk find its frame's size, or 0,
+// without a search. The site can then be pushed as it is.
+void st_remember_call(const st_jvm_view *view, const st_blob *blob, uintptr_t pc);
+uintptr_t st_recall_frame_size(const st_jvm_view *view, const st_code_heap *heap, uintptr_t pc);
+
 bool st_push_stub(const st_jvm_view *view, const st_blob *blob, uintptr_t site);
 
 // Stands for frames that could not be unwound.
@@ -31,6 +37,14 @@ static inline uintptr_t st_site_alias(uintptr_t site) { return (uintptr_t)1 << 5
 
 static inline bool st_site_known(const st_jvm_view *view, uintptr_t site, uint64_t fingerprint) {
   return stacktick_walk_knows(view->walk, st_site_alias(site), fingerprint);
+}
+
+// What walks keep about sites that are known. Any key's word may be in the slot, so each holds
+// enough of a hash to prove itself.
+static inline uint64_t *st_site_slot(const st_jvm_view *view, uint64_t key) {
+  uint64_t *slot = &view->jvm->sites[key % ST_JVM_SITES];
+  st_jvm_leave_footprint(view, (uintptr_t)slot);
+  return slot;
 }
 
 static inline stacktick_code st_site_code(uintptr_t site, stacktick_tier tier) {

@@ -1,14 +1,8 @@
 #include "hotspot/frames.h"
 #include "hotspot/method.h"
 
-// A word in jvm->sites has a tag for its key above these, and a hash of the description between.
-enum { IN_BYTECODE = 1, NATIVE = 2, FLAGS = 3 };
-
-typedef struct site {
-  stacktick_origin origin;
-  stacktick_position position;
-  char names[2048];
-} site;
+// What is known of a place. Its word in st_site_slot() has the rest of its key above these.
+enum { IS_METHOD = 1, IN_BYTECODE = 2, NATIVE = 4, FLAGS = 7 };
 
 static uint64_t mix_text(uint64_t hash, const char *text) {
   for (; text && *text; text++)
@@ -16,66 +10,64 @@ static uint64_t mix_text(uint64_t hash, const char *text) {
   return hash;
 }
 
-// Returns the low half of a word for jvm->sites, or 0.
-static uint32_t read_site(const st_jvm_view *view, uintptr_t address, uintptr_t bytecode,
-                          site *out) {
+static uintptr_t site_of(const st_interpreted *frame, uintptr_t bytecode, unsigned flags) {
+  return flags & IN_BYTECODE ? bytecode : frame->method;
+}
+
+// Describes the place unless it is known. Returns its flags, and whether it is known now.
+static unsigned introduce(const st_jvm_view *view, const st_interpreted *frame, uintptr_t bytecode,
+                          bool *known) {
+  char room[2048];
+  st_names names = {room, room + sizeof room};
   st_method method;
-  st_names names = {out->names, out->names + sizeof out->names};
-  out->position = (stacktick_position){0};
-  if (!st_method_read(view, address, &method) ||
-      !st_method_locate(view, &method, bytecode - method.bytecode, &names, &out->origin,
-                        &out->position.line))
+  stacktick_origin origin;
+  stacktick_position position = {0};
+  if (!st_method_read(view, frame->method, &method) ||
+      !st_method_locate(view, &method, bytecode - method.bytecode, &names, &origin, &position.line))
     return 0;
-  bool in_bytecode = bytecode - method.bytecode < method.bytecode_size;
-  if (!in_bytecode)
-    out->position.line = out->origin.line;
-  uint64_t hash = mix_text(mix_text(out->position.line, out->origin.name), out->origin.file);
-  return ((uint32_t)st_mix(hash, out->origin.line) & ~FLAGS) | (FLAGS + 1) |
-         (in_bytecode ? IN_BYTECODE : 0) | (method.bytecode_size ? 0 : NATIVE);
+  unsigned flags = IS_METHOD | (method.bytecode_size ? 0 : NATIVE);
+  if (bytecode - method.bytecode < method.bytecode_size)
+    flags |= IN_BYTECODE;
+  else
+    position.line = origin.line;
+
+  uintptr_t site = site_of(frame, bytecode, flags);
+  uint64_t fingerprint = mix_text(mix_text(flags, origin.name), origin.file);
+  fingerprint = st_mix(fingerprint, (uint64_t)origin.line << 32 | position.line);
+  if ((*known = st_site_known(view, site, fingerprint)))
+    return flags;
+  stacktick_code code =
+      st_site_code(site, flags & NATIVE ? STACKTICK_TIER_STUB : STACKTICK_TIER_INTERPRETED);
+  code.origin = origin;
+  code.positions = &position;
+  code.position_count = 1;
+  stacktick_walk_describe(view->walk, &code, fingerprint);
+  *known = st_site_known(view, site, fingerprint);
+  return flags;
 }
 
 // A method that has been seen running stays at its address until another collection starts. Up to
 // then, the answer is kept, and its class's memory need not be touched.
-static uint32_t summarize(const st_jvm_view *view, const st_interpreted *frame,
-                          uintptr_t bytecode) {
-  uint64_t key = st_mix(
-      st_mix(st_mix(st_mix(0, view->collections), frame->method), frame->pool_cache), bytecode);
-  uint64_t *slot = &view->jvm->sites[key % ST_JVM_SITES];
-  uint64_t word = __atomic_load_n(slot, __ATOMIC_RELAXED);
-  if (word >> 32 == key >> 32)
-    return word;
-  site found;
-  uint32_t summary = read_site(view, frame->method, bytecode, &found);
-  if (summary)
-    __atomic_store_n(slot, key >> 32 << 32 | summary, __ATOMIC_RELAXED);
-  return summary;
-}
-
-static bool describe(const st_jvm_view *view, uintptr_t method, uintptr_t bytecode,
-                     uintptr_t address, uint32_t summary) {
-  site found;
-  if (read_site(view, method, bytecode, &found) != summary)
-    return false;
-  stacktick_code code =
-      st_site_code(address, summary & NATIVE ? STACKTICK_TIER_STUB : STACKTICK_TIER_INTERPRETED);
-  code.origin = found.origin;
-  code.positions = &found.position;
-  code.position_count = 1;
-  stacktick_walk_describe(view->walk, &code, summary);
-  return true;
+static unsigned flags_of(const st_jvm_view *view, const st_interpreted *frame, uintptr_t bytecode) {
+  uint64_t key = st_mix(st_mix(view->era, view->collections), frame->method);
+  key = st_mix(st_mix(key, frame->pool_cache), bytecode);
+  uint64_t *slot = st_site_slot(view, key), word = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  if ((word ^ key) <= FLAGS)
+    return word & FLAGS;
+  bool known = false;
+  unsigned flags = introduce(view, frame, bytecode, &known);
+  if (known)
+    __atomic_store_n(slot, (key & ~(uint64_t)FLAGS) | flags, __ATOMIC_RELAXED);
+  return flags;
 }
 
 bool st_push_interpreted(const st_jvm_view *view, const st_interpreted *frame, bool *is_native) {
   uintptr_t bytecode = frame->live_bytecode;
-  uint32_t summary = bytecode ? summarize(view, frame, bytecode) : 0;
-  if (!(summary & IN_BYTECODE)) {
+  unsigned flags = bytecode ? flags_of(view, frame, bytecode) : 0;
+  if (!(flags & IN_BYTECODE)) {
     bytecode = frame->bytecode;
-    summary = summarize(view, frame, bytecode);
+    flags = flags_of(view, frame, bytecode);
   }
-  uintptr_t address = summary & IN_BYTECODE ? bytecode : frame->method;
-  *is_native = summary & NATIVE;
-  return summary &&
-         (st_site_known(view, address, summary) ||
-          describe(view, frame->method, bytecode, address, summary)) &&
-         st_site_push(view, address);
+  *is_native = flags & NATIVE;
+  return flags && st_site_push(view, site_of(frame, bytecode, flags));
 }

@@ -7,7 +7,17 @@ st_jvm_view st_jvm_view_of(st_jvm *jvm, stacktick_walk *walk) {
                        .layout = &jvm->layout,
                        .walk = walk,
                        .reader = walk->reader,
-                       .lasting = jvm->direct ? jvm->direct : walk->reader};
+                       .lasting = jvm->direct ? jvm->direct : walk->reader,
+                       .footprints =
+                           &jvm->footprints[(unsigned)walk->thread_id % ST_JVM_FOOTPRINT_LISTS]};
+}
+
+void st_jvm_retrace(const st_jvm_view *view) {
+  st_footprints *last = view->footprints;
+  uint32_t count = __atomic_load_n(&last->count, __ATOMIC_RELAXED);
+  for (uint32_t i = 0; i < count; i++)
+    __builtin_prefetch((const void *)__atomic_load_n(&last->addresses[i], __ATOMIC_RELAXED));
+  __atomic_store_n(&last->count, 0, __ATOMIC_RELAXED);
 }
 
 // UNSIGNED5: a byte of 192 or more is followed by another. From JDK 20, no byte is zero.

@@ -7,6 +7,7 @@
 #include "hotspot/layout.h"
 
 enum { ST_JVM_CODE_HEAPS = 4, ST_JVM_SITES = 16384, ST_JVM_THREADS = 4096, ST_JVM_FIELDS = 8 };
+enum { ST_JVM_FOOTPRINTS = 255, ST_JVM_FOOTPRINT_LISTS = 61 };
 
 typedef struct st_code_heap {
   uintptr_t object; // the VM's CodeHeap
@@ -19,7 +20,16 @@ typedef struct st_code_cache {
   size_t heap_count;
   uintptr_t interpreter_start, interpreter_end;
   uintptr_t call_stub_return;
+  uintptr_t collection_count; // its address
+  bool debug_non_safepoints;
 } st_code_cache;
+
+// The places that a thread's last walk read for its frames. The program has pushed them out of the
+// processor's caches by the next one, which fetches them all at once rather than in turn.
+typedef struct st_footprints {
+  uint32_t count;
+  uintptr_t addresses[ST_JVM_FOOTPRINTS];
+} st_footprints;
 
 // Threads share the caches without a lock: each entry is one word, or is checked before use.
 typedef struct st_jvm {
@@ -32,11 +42,12 @@ typedef struct st_jvm {
   uintptr_t stub_list;
   uintptr_t continuation_offset; // in a JavaThread
   uint64_t fields[ST_JVM_FIELDS];
-  uint64_t sites[ST_JVM_SITES];
+  uint64_t sites[ST_JVM_SITES]; // see st_site_slot()
   struct st_jvm_thread {
     uint64_t summary;
     uintptr_t address;
   } threads[ST_JVM_THREADS];
+  st_footprints footprints[ST_JVM_FOOTPRINT_LISTS];
 } st_jvm;
 
 // What one walk needs to read the VM.
@@ -45,14 +56,28 @@ typedef struct st_jvm_view {
   const st_jvm_layout *layout;
   stacktick_walk *walk;
   stacktick_reader *reader;
-  // For what the code cache has committed, which is never unmapped. In the VM's own process, this
-  // spares a system call for each page.
+  // For what is never unmapped, such as what the code cache has committed. In the VM's own process,
+  // this spares a system call for each page.
   stacktick_reader *lasting;
   const st_code_cache *code;
+  st_footprints *footprints;
   uint32_t collections; // how many have started
+  uint64_t era;         // stacktick_walk_era()
 } st_jvm_view;
 
 st_jvm_view st_jvm_view_of(st_jvm *jvm, stacktick_walk *walk);
+
+// Starts to fetch the last walk's footprints, and begins a new list.
+void st_jvm_retrace(const st_jvm_view *view);
+
+// Threads may share a list, which only spoils the hints.
+static inline void st_jvm_leave_footprint(const st_jvm_view *view, uintptr_t address) {
+  uint32_t count = __atomic_load_n(&view->footprints->count, __ATOMIC_RELAXED);
+  if (count < ST_JVM_FOOTPRINTS) {
+    __atomic_store_n(&view->footprints->addresses[count], address, __ATOMIC_RELAXED);
+    __atomic_store_n(&view->footprints->count, count + 1, __ATOMIC_RELAXED);
+  }
+}
 
 // Like st_peek(), for 1 to 8 bytes.
 static inline uintptr_t st_jvm_peek(stacktick_reader *reader, uintptr_t address, size_t size) {

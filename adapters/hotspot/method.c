@@ -65,6 +65,11 @@ static void find_lines(const st_jvm_view *view, const st_method *method, uint32_
   }
 }
 
+static uintptr_t prefetched(uintptr_t address) {
+  __builtin_prefetch((const void *)address);
+  return address;
+}
+
 // Claims the room that `text` took.
 static const char *keep(st_names *names, const st_text *text) {
   if (text->full)
@@ -78,10 +83,15 @@ bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t
   const st_jvm_layout *layout = view->layout;
   stacktick_reader *reader = view->reader;
   char class_name[MAX_NAME], word[MAX_NAME / 2];
+  // These lie far apart, and are fetched together.
+  __builtin_prefetch((const void *)method->lines);
+  uintptr_t class_symbol = prefetched(st_peek(reader, method->holder + layout->class_name));
+  uintptr_t name = prefetched(name_of(view, method));
+  uintptr_t source = prefetched(st_jvm_pool_symbol(
+      view, method->pool, st_jvm_peek(reader, method->pool + layout->pool_source, 2)));
   if (names->next == names->end ||
-      !st_jvm_read_symbol(view, st_peek(reader, method->holder + layout->class_name), class_name,
-                          sizeof class_name) ||
-      !st_jvm_read_symbol(view, name_of(view, method), word, sizeof word))
+      !st_jvm_read_symbol(view, class_symbol, class_name, sizeof class_name) ||
+      !st_jvm_read_symbol(view, name, word, sizeof word))
     return false;
   st_text text = st_text_in(names->next, names->end - names->next);
   st_java_add_class(&text, class_name);
@@ -91,8 +101,7 @@ bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t
   if (!origin->name || names->next == names->end)
     return false;
 
-  uint32_t source = st_jvm_peek(reader, method->pool + layout->pool_source, 2);
-  if (st_jvm_read_symbol(view, st_jvm_pool_symbol(view, method->pool, source), word, sizeof word)) {
+  if (st_jvm_read_symbol(view, source, word, sizeof word)) {
     text = st_text_in(names->next, names->end - names->next);
     st_java_add_source(&text, class_name, word);
     origin->file = keep(names, &text);

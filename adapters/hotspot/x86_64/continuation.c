@@ -60,9 +60,7 @@ static bool push_chunk(const st_jvm_view *view, uintptr_t sp, uintptr_t end) {
     last = sp;
     if (st_in_interpreter(view, pc)) {
       uintptr_t fp = relative(view, sp - 16, 0);
-      st_interpreted frame = {st_peek(view->reader, st_slot(fp, ST_SLOT_METHOD)),
-                              st_peek(view->reader, st_slot(fp, ST_SLOT_POOL_CACHE)),
-                              st_peek(view->reader, st_slot(fp, ST_SLOT_BYTECODE))};
+      st_interpreted frame = st_interpreted_at(view, fp);
       bool is_native;
       if (!st_push_interpreted(view, &frame, &is_native))
         return false;

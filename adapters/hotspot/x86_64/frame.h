@@ -30,6 +30,12 @@ static inline stacktick_registers st_caller_at(const st_jvm_view *view, uintptr_
                                .fp = st_peek(view->reader, link)};
 }
 
+static inline st_interpreted st_interpreted_at(const st_jvm_view *view, uintptr_t fp) {
+  return (st_interpreted){st_peek(view->reader, st_slot(fp, ST_SLOT_METHOD)),
+                          st_peek(view->reader, st_slot(fp, ST_SLOT_POOL_CACHE)),
+                          st_peek(view->reader, st_slot(fp, ST_SLOT_BYTECODE))};
+}
+
 // A virtual thread that resumes gets only its newest frames back on the stack, and the last of them
 // returns to a barrier. Returns whether `pc` is that barrier.
 bool st_is_return_barrier(const st_jvm_view *view, const st_blob *blob, uintptr_t pc);

@@ -39,7 +39,7 @@ static bool move_to(cursor *at, stacktick_registers caller, bool whole) {
 
 static st_outcome settle(const st_jvm_view *view, const st_blob *blob, cursor *at) {
   st_machine_init(&at->machine, &at->frame);
-  return at->whole ? ST_FRAME_WHOLE : st_run_ahead(view, blob, &at->machine);
+  return st_run_ahead(view, blob, &at->machine);
 }
 
 static stacktick_registers returned_to(const st_machine *machine) {
@@ -52,6 +52,24 @@ static stacktick_registers caller_at(const st_jvm_view *view, const st_machine *
   return (stacktick_registers){.pc = st_machine_load(view, machine, st_slot(link, ST_SLOT_RETURN)),
                                .sp = link + 16,
                                .fp = st_machine_load(view, machine, link)};
+}
+
+static bool leave_interpreted(const st_jvm_view *view, cursor *at, const st_interpreted *frame,
+                              uintptr_t fp, stacktick_registers caller) {
+  bool is_native;
+  if (caller.sp <= fp || !st_code_heap_of(view, caller.pc) ||
+      !st_push_interpreted(view, frame, &is_native))
+    return false;
+  note_state(view, at, is_native);
+  return move_to(at, caller, true);
+}
+
+static bool step_whole_interpreted(const st_jvm_view *view, cursor *at) {
+  uintptr_t fp = at->frame.fp;
+  st_interpreted frame = st_interpreted_at(view, fp);
+  stacktick_registers caller = st_caller_at(view, fp);
+  caller.sp = st_peek(view->reader, st_slot(fp, ST_SLOT_SENDER_SP));
+  return fp > at->frame.sp && leave_interpreted(view, at, &frame, fp, caller);
 }
 
 static bool step_interpreted(const st_jvm_view *view, cursor *at) {
@@ -71,12 +89,7 @@ static bool step_interpreted(const st_jvm_view *view, cursor *at) {
     st_machine_init(machine, &at->frame);
     frame.live_bytecode = machine->registers[ST_R13];
   }
-  bool is_native;
-  if (caller.sp <= fp || !st_code_heap_of(view, caller.pc) ||
-      !st_push_interpreted(view, &frame, &is_native))
-    return false;
-  note_state(view, at, is_native);
-  return move_to(at, caller, true);
+  return leave_interpreted(view, at, &frame, fp, caller);
 }
 
 static stacktick_registers compiled_caller(const st_jvm_view *view, const st_blob *blob,
@@ -94,6 +107,7 @@ static stacktick_registers compiled_caller(const st_jvm_view *view, const st_blo
 
 static bool step_compiled(const st_jvm_view *view, const st_blob *blob, cursor *at) {
   stacktick_registers *frame = &at->frame;
+  uintptr_t given_pc = frame->pc;
   if (!at->interrupted)
     frame->pc = st_nmethod_original_pc(view, blob, frame->pc, frame->sp);
   note_state(view, at, !at->whole && st_nmethod_level(view, blob) == 0);
@@ -104,7 +118,17 @@ static bool step_compiled(const st_jvm_view *view, const st_blob *blob, cursor *
   bool passing =
       !in_body && frame->pc - blob->address >=
                       st_peek32(view->lasting, blob->address + view->layout->nmethod_stubs);
-  return (passing || st_push_compiled(view, blob, site_of(at), in_body)) && found &&
+  if (!passing && !st_push_compiled(view, blob, site_of(at), in_body))
+    return false;
+  if (at->whole && frame->pc == given_pc)
+    st_remember_call(view, blob, given_pc);
+  return found && move_to(at, caller, true);
+}
+
+static bool step_recalled(const st_jvm_view *view, cursor *at, uintptr_t frame_size) {
+  note_state(view, at, false);
+  stacktick_registers caller = st_caller_at(view, at->frame.sp + frame_size - 16);
+  return st_site_push(view, site_of(at)) && st_code_heap_of(view, caller.pc) &&
          move_to(at, caller, true);
 }
 
@@ -166,9 +190,12 @@ static bool step_stub(const st_jvm_view *view, const st_blob *blob, cursor *at) 
   return leave_stub(view, blob, at);
 }
 
-static bool step(const st_jvm_view *view, cursor *at) {
+static bool step(const st_jvm_view *view, const st_code_heap *heap, cursor *at) {
   if (st_in_interpreter(view, at->frame.pc))
-    return step_interpreted(view, at);
+    return at->whole ? step_whole_interpreted(view, at) : step_interpreted(view, at);
+  uintptr_t frame_size = at->whole ? st_recall_frame_size(view, heap, at->frame.pc) : 0;
+  if (frame_size)
+    return step_recalled(view, at, frame_size);
   st_blob blob;
   if (!st_blob_find(view, at->frame.pc, &blob))
     return false;
@@ -219,7 +246,10 @@ static stacktick_visit visit_native(const st_jvm_view *view) {
 static bool begin(void *context, stacktick_walk *walk) {
   st_jvm_view view = st_jvm_view_of(context, walk);
   // The VM's own threads call only stubs that call nothing.
-  return st_jvm_identify_thread(&view) || !walk->in_module;
+  if (!st_jvm_identify_thread(&view) && walk->in_module)
+    return false;
+  st_jvm_retrace(&view);
+  return true;
 }
 
 // Takes a whole run of generated frames in one visit.
@@ -239,8 +269,8 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   at.whole = false;
   if (!at.interrupted)
     at.frame.ucontext = NULL;
-  while (st_code_heap_of(&view, at.frame.pc))
-    if (!step(&view, &at))
+  for (const st_code_heap *heap; (heap = st_code_heap_of(&view, at.frame.pc));)
+    if (!step(&view, heap, &at))
       recover(&view, &at);
   walk->caller = at.frame;
   walk->caller_source = STACKTICK_CALLER_WALKER;
