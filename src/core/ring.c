@@ -7,7 +7,7 @@
 
 // A record begins with a stamp: the size of its payload, its type and a committed bit.
 typedef _Atomic uint64_t stamp;
-enum { TYPE_SHIFT = 32, PADDING = 0, RECORDS_PER_HEARTBEAT = 256 };
+enum { TYPE_SHIFT = 32, PADDING = 0, RECORDS_PER_HEARTBEAT = 256, REWIND_OFFSET = 64 << 10 };
 #define COMMITTED (1ULL << 63)
 
 // A reader that has not looked for this long is stopped or dead.
@@ -90,6 +90,18 @@ static void consume(st_ring_reader *reader, uint64_t span) {
   atomic_store_explicit(&reader->channel.ring->consumed, reader->position, memory_order_release);
 }
 
+// Going round would touch every page, and the first touch costs a writer as much as a sample.
+static void rewind_if_empty(st_ring_reader *reader) {
+  const st_channel *channel = &reader->channel;
+  uint64_t offset = reader->position % channel->capacity, empty_at = reader->position;
+  uint64_t next_lap = reader->position - offset + channel->capacity;
+  if (offset < REWIND_OFFSET ||
+      !atomic_compare_exchange_strong(&channel->ring->claimed, &empty_at, next_lap))
+    return;
+  reader->position = next_lap;
+  atomic_store_explicit(&channel->ring->consumed, next_lap, memory_order_release);
+}
+
 void st_ring_read(st_ring_reader *reader, bool writers_gone, st_record_handler *handle,
                   void *context) {
   const st_channel *channel = &reader->channel;
@@ -115,6 +127,7 @@ void st_ring_read(st_ring_reader *reader, bool writers_gone, st_record_handler *
     in_gap = !value;
     consume(reader, ST_MIN(span, room));
   }
+  rewind_if_empty(reader);
   if (atomic_exchange(&channel->ring->waiting, 0))
     st_futex_wake(&channel->ring->waiting);
 }
