@@ -187,7 +187,7 @@ uint64_t st_v8_describe(stacktick_walk *walk, st_v8_workspace *workspace,
   if (!count)
     return 0;
   uint64_t content = hash_description(workspace, count, place->tier);
-  if (!stacktick_walk_knows(walk, st_v8_address_of(content), content))
+  if (!st_v8_is_described(walk, content))
     send(walk, workspace, count, place->tier, content);
   return content;
 }

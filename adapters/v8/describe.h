@@ -21,3 +21,7 @@ uint64_t st_v8_describe(stacktick_walk *walk, st_v8_workspace *workspace, const 
 
 // Above all real addresses.
 static inline uintptr_t st_v8_address_of(uint64_t content) { return 1ULL << 55 | content >> 9; }
+
+static inline bool st_v8_is_described(stacktick_walk *walk, uint64_t content) {
+  return stacktick_walk_knows(walk, st_v8_address_of(content), content);
+}

@@ -4,33 +4,67 @@
 #include "function.h"
 
 static st_v8_sighting *sighting_at(const st_v8_frame *frame, uintptr_t address) {
-  st_v8_sighting *sighting = &frame->workspace->sightings[st_mix(0, address) % ST_V8_SIGHTINGS];
+  st_v8_sighting *sighting = st_v8_sighting_slot(frame->workspace, address);
   if (sighting->address != address)
     *sighting = (st_v8_sighting){.address = address};
   return sighting;
 }
 
-static bool is_known(const st_v8_frame *frame, const st_v8_sighting *sighting) {
-  return sighting->content &&
-         stacktick_walk_knows(frame->walk, st_v8_address_of(sighting->content), sighting->content);
+void st_v8_check_witness(stacktick_walk *walk, st_v8_workspace *workspace) {
+  if (workspace->witness && st_v8_is_described(walk, workspace->witness))
+    return;
+  workspace->witness = 0;
+  workspace->epoch++;
+  st_v8_recent_forget_last(&workspace->recent);
 }
 
-static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sighting,
-                                  const st_v8_place *place, uint64_t identity) {
+static bool is_known(const st_v8_frame *frame, st_v8_sighting *sighting) {
   st_v8_workspace *workspace = frame->workspace;
-  identity = st_mix(st_mix(identity, place->tier),
-                    st_v8_function_identity(&workspace->heap, place->shared));
-  if (identity != sighting->identity || !is_known(frame, sighting)) {
-    sighting->identity = identity;
-    sighting->content = st_v8_describe(frame->walk, workspace, place);
-    workspace->description_lost |= sighting->content && !is_known(frame, sighting);
-  }
-  sighting->shared = place->shared;
+  if (sighting->epoch == workspace->epoch)
+    return true;
+  if (!sighting->content || !st_v8_is_described(frame->walk, sighting->content))
+    return false;
+  sighting->epoch = workspace->epoch;
+  workspace->witness = workspace->witness ? workspace->witness : sighting->content;
+  return true;
+}
+
+// A place that was described before the sizes of bytecodes were found may lack its line.
+static uint64_t function_identity(st_v8_workspace *workspace, st_v8_object shared) {
+  return st_mix(st_v8_function_identity(&workspace->heap, shared), workspace->bytecode_sizes.count);
+}
+
+static stacktick_frame named_as(st_v8_workspace *workspace, const st_v8_sighting *sighting) {
   workspace->runs_javascript = true;
   ++*(sighting->content ? &workspace->named : &workspace->unnamed);
   if (!sighting->content)
     return 0;
   return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content));
+}
+
+// The same function, calling from the same address, is at the same place. That takes two reads of
+// the heap, where going by the code takes five.
+static bool is_same_call(const st_v8_frame *frame, st_v8_sighting *sighting, st_v8_object closure) {
+  st_v8_workspace *workspace = frame->workspace;
+  return !frame->walk->interrupted && sighting->shared &&
+         st_v8_shared_of(&workspace->heap, closure) == sighting->shared &&
+         function_identity(workspace, sighting->shared) == sighting->function &&
+         is_known(frame, sighting);
+}
+
+static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sighting,
+                                  const st_v8_place *place, uint64_t identity) {
+  st_v8_workspace *workspace = frame->workspace;
+  sighting->function = function_identity(workspace, place->shared);
+  identity = st_mix(st_mix(identity, place->tier), sighting->function);
+  if (identity != sighting->identity || !is_known(frame, sighting)) {
+    sighting->identity = identity;
+    sighting->epoch = 0;
+    sighting->content = st_v8_describe(frame->walk, workspace, place);
+    workspace->description_lost |= sighting->content && !is_known(frame, sighting);
+  }
+  sighting->shared = place->shared;
+  return named_as(workspace, sighting);
 }
 
 // Seen from another process, the closure may be gone by now. The bytecode tells.
@@ -51,6 +85,10 @@ st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *nam
   uintptr_t pc = walk->frame.pc - !walk->interrupted;
   st_v8_object closure = st_v8_slot(frame, ST_V8_CLOSURE_SLOT);
   st_v8_sighting *sighting = sighting_at(frame, pc);
+  if (is_same_call(frame, sighting, closure)) {
+    *named = named_as(frame->workspace, sighting);
+    return ST_V8_JAVASCRIPT;
+  }
 
   st_v8_code code;
   if (!st_v8_code_read(heap, sighting->instructions, pc, &code) &&
@@ -75,7 +113,6 @@ st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *nam
     closure = closure ? closure : frame->registers.closure;
     place.bytecode = st_v8_baseline_bytecode(heap, code.object);
     place.shared = owner_of(heap, place.bytecode, closure, sighting);
-    identity = st_mix(identity, frame->workspace->bytecode_sizes.count);
   } else {
     place.shared = st_v8_code_function(heap, &code);
     place.shared = place.shared ? place.shared : st_v8_shared_of(heap, closure);
@@ -100,6 +137,8 @@ static stacktick_frame name_interpreted(const st_v8_frame *frame, st_v8_object c
     offset = frame->registers.offset;
 
   st_v8_sighting *sighting = sighting_at(frame, bytecode + offset);
+  if (is_same_call(frame, sighting, closure))
+    return named_as(frame->workspace, sighting);
   st_v8_place place = {STACKTICK_TIER_INTERPRETED, .offset = (int32_t)(offset - first),
                        .bytecode = st_v8_as(heap, bytecode, ST_V8_BYTECODE)};
   place.shared = owner_of(heap, place.bytecode, closure, sighting);

@@ -6,16 +6,7 @@
 // counts is that samples are known to come that often.
 enum { MOMENT_NS = 1500000, MAX_SLOW_WALKS = 4, MAX_AGE = 32 };
 
-// Around the frame pointer.
-typedef struct slots {
-  uintptr_t offset, bytecode, argument_count, closure, context, caller_fp, caller_pc;
-} slots;
-
-static bool read_slots(stacktick_reader *reader, uintptr_t fp, slots *read) {
-  return stacktick_read(reader, fp - offsetof(slots, caller_fp), read, sizeof *read);
-}
-
-static uint64_t signature_of(uintptr_t pc, const slots *read, bool in_builtin) {
+static uint64_t signature_of(uintptr_t pc, const st_v8_slots *read, bool in_builtin) {
   uint64_t signature = st_mix(st_mix(0, pc), read->closure);
   return in_builtin ? st_mix(st_mix(signature, read->bytecode), read->offset) : signature;
 }
@@ -31,6 +22,19 @@ void st_v8_recent_begin(st_v8_recent *recent, uint64_t now) {
 
 void st_v8_recent_forget(st_v8_recent *recent) { recent->counts[recent->turn] = 0; }
 
+void st_v8_recent_forget_last(st_v8_recent *recent) { recent->counts[!recent->turn] = 0; }
+
+bool st_v8_recent_has(const st_v8_recent *recent, uint32_t *cursor, uintptr_t fp, uintptr_t pc,
+                      const st_v8_slots *slots) {
+  const st_v8_recent_frame *earlier = recent->lists[!recent->turn];
+  uint32_t count = recent->counts[!recent->turn];
+  while (*cursor < count && earlier[*cursor].fp < fp)
+    ++*cursor;
+  const st_v8_recent_frame *frame = &earlier[*cursor];
+  return *cursor < count && frame->fp == fp && frame->age < MAX_AGE &&
+         frame->signature == signature_of(pc, slots, frame->in_builtin);
+}
+
 static void keep(st_v8_recent *recent, st_v8_recent_frame frame) {
   if (recent->counts[recent->turn] < ST_V8_RECENT_FRAMES)
     recent->lists[recent->turn][recent->counts[recent->turn]++] = frame;
@@ -38,24 +42,19 @@ static void keep(st_v8_recent *recent, st_v8_recent_frame frame) {
 
 void st_v8_recent_add(st_v8_recent *recent, const stacktick_walk *walk, stacktick_frame named,
                       bool in_builtin) {
-  slots read;
-  if (read_slots(walk->reader, walk->frame.fp, &read))
+  st_v8_slots read;
+  if (st_v8_slots_read(walk->reader, walk->frame.fp, &read))
     keep(recent,
          (st_v8_recent_frame){walk->frame.fp, signature_of(walk->frame.pc, &read, in_builtin),
                               named, 0, in_builtin});
 }
 
 bool st_v8_recent_replay(st_v8_recent *recent, stacktick_walk *walk) {
-  const st_v8_recent_frame *earlier = recent->lists[!recent->turn];
   stacktick_registers at = walk->frame;
-  for (; recent->cursor < recent->counts[!recent->turn]; recent->cursor++) {
-    st_v8_recent_frame frame = earlier[recent->cursor];
-    slots read;
-    if (frame.fp < at.fp)
-      continue;
-    if (frame.fp != at.fp || ++frame.age > MAX_AGE || !read_slots(walk->reader, at.fp, &read) ||
-        frame.signature != signature_of(at.pc, &read, frame.in_builtin))
-      break;
+  for (st_v8_slots read; st_v8_slots_read(walk->reader, at.fp, &read) &&
+                         st_v8_recent_has(recent, &recent->cursor, at.fp, at.pc, &read);) {
+    st_v8_recent_frame frame = recent->lists[!recent->turn][recent->cursor++];
+    frame.age++;
     stacktick_walk_push(walk, frame.named);
     keep(recent, frame);
     at = (stacktick_registers){read.caller_pc, at.fp + 16, read.caller_fp};

@@ -9,6 +9,15 @@
 
 enum { ST_V8_RECENT_FRAMES = 512 };
 
+// Around the frame pointer.
+typedef struct st_v8_slots {
+  uintptr_t offset, bytecode, argument_count, closure, context, caller_fp, caller_pc;
+} st_v8_slots;
+
+static inline bool st_v8_slots_read(stacktick_reader *reader, uintptr_t fp, st_v8_slots *slots) {
+  return stacktick_read(reader, fp - offsetof(st_v8_slots, caller_fp), slots, sizeof *slots);
+}
+
 typedef struct st_v8_recent_frame {
   uintptr_t fp;
   uint64_t signature;
@@ -29,6 +38,13 @@ void st_v8_recent_begin(st_v8_recent *recent, uint64_t now);
 
 // Keeps this walk's frames from the next.
 void st_v8_recent_forget(st_v8_recent *recent);
+
+// Keeps the last walk's frames from this one.
+void st_v8_recent_forget_last(st_v8_recent *recent);
+
+// Whether the last walk's frame at `fp` still stands. `cursor` moves outwards to it.
+bool st_v8_recent_has(const st_v8_recent *recent, uint32_t *cursor, uintptr_t fp, uintptr_t pc,
+                      const st_v8_slots *slots);
 
 // For the frame being visited, which has been checked. `in_builtin` says that its pc does not tell
 // its place, as in the interpreter.

@@ -3,6 +3,7 @@
 #include "deoptimizer.h"
 #include "events.h"
 #include "frames.h"
+#include "lookahead.h"
 #include "worker.h"
 
 // The layout is given up for code events once most frames fail to be named, by this margin.
@@ -17,6 +18,7 @@ typedef struct progress {
   bool in_generated_code;       // the innermost frame is
   bool is_native, calls_native; // the frame being visited
   bool met_native;              // it, or one further in
+  bool met_generated;
 } progress;
 
 _Static_assert(sizeof(progress) <= sizeof((stacktick_walk *)0)->scratch, "it must fit");
@@ -206,6 +208,11 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
   }
   if (!reads_heap(runtime))
     return visit_by_events(runtime, &frame);
+  if (!done->met_generated) {
+    done->met_generated = true;
+    st_v8_check_witness(walk, done->workspace);
+    st_v8_look_ahead(walk, done->workspace);
+  }
   if (is_settled(walk) && st_v8_recent_replay(&done->workspace->recent, walk))
     return STACKTICK_VISIT_REPLACE;
   if (depth == 0)

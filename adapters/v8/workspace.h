@@ -18,10 +18,12 @@ enum {
 
 // A place in generated code or bytecode, as it was last seen.
 typedef struct st_v8_sighting {
-  uintptr_t address;
+  _Alignas(64) uintptr_t address;
   st_v8_object shared, instructions;
+  uint64_t function; // the identity of `shared`
   uint64_t identity; // of the code that was there
   uint64_t content;  // a hash of what it was described as; 0 if it could not be
+  uint64_t epoch;    // in which the recorder last knew that
 } st_v8_sighting;
 
 typedef struct st_v8_workspace {
@@ -29,6 +31,9 @@ typedef struct st_v8_workspace {
   uint64_t named, unnamed; // frames, as they were checked
   uint32_t size_searches;
   bool description_lost; // in this walk
+  // The recorder forgets descriptions wholesale. So one is asked about in each walk, and a new
+  // epoch begins when that one is gone.
+  uint64_t witness, epoch;
   st_v8_heap heap;
   st_v8_builtins builtins;
   st_v8_bytecode_sizes bytecode_sizes;
@@ -45,6 +50,10 @@ typedef struct st_v8_workspace {
   st_v8_sighting sightings[ST_V8_SIGHTINGS];
   st_v8_lines lines;
 } st_v8_workspace;
+
+static inline st_v8_sighting *st_v8_sighting_slot(st_v8_workspace *workspace, uintptr_t address) {
+  return &workspace->sightings[st_mix(0, address) % ST_V8_SIGHTINGS];
+}
 
 typedef struct st_v8_workspaces {
   struct {

@@ -28,10 +28,13 @@ static inline uint64_t st_rule_cache_reserve(st_rule_cache *cache, uint64_t size
 // Each step of a walk waits for this, so for a return address it is one instruction. Neighbouring
 // calls get neighbouring sets, and so a walk touches few cache lines and pages. The instructions of
 // a tight loop would crowd one set, and are spread out.
+static inline size_t st_rule_cache_index(uint64_t key, bool interrupted) {
+  return (interrupted ? key ^ (key & 15) << 4 : key) >> 4 & ((1 << ST_CACHE_SET_BITS) - 1);
+}
+
 static inline _Atomic uint64_t *st_rule_cache_set(st_rule_cache *cache, uint64_t key,
                                                   bool interrupted) {
-  uint64_t offset = (interrupted ? key ^ (key & 15) << 4 : key) & (sizeof cache->sets - 16);
-  return (_Atomic uint64_t *)((char *)cache->sets + offset);
+  return (_Atomic uint64_t *)((char *)cache->sets + st_rule_cache_index(key, interrupted) * 16);
 }
 
 static inline uint64_t st_rule_cache_tag(uint64_t key, bool interrupted) {

@@ -9,15 +9,17 @@ enum { PAGE = 4096, KERNEL_SIGSET_SIZE = 8, INVALID_HOW = -1 };
 // rt_sigprocmask copies the new set in before it looks at `how`, so this changes nothing, and fails
 // with EFAULT or EINVAL. It takes no lock in the kernel, and no sandbox refuses it.
 static bool probe(uintptr_t address) {
+  address -= address % KERNEL_SIGSET_SIZE;
   return ST_SYSCALL(SYS_rt_sigprocmask, INVALID_HOW, address, 0, KERNEL_SIGSET_SIZE) == -EINVAL;
 }
 
-// Probing the very word that is wanted spares a second cache miss.
-static bool page_is_readable(st_self_reader *self, uintptr_t page, uintptr_t wanted) {
+// It tries the very address that is wanted, so that one cache miss serves the probe and the read.
+static bool page_is_readable(st_self_reader *self, uintptr_t address) {
+  uintptr_t page = address - address % PAGE;
   unsigned slot = page / PAGE % ST_COUNT(self->readable_pages);
   if ((self->slots_used >> slot & 1) && self->readable_pages[slot] == page)
     return true;
-  if (!probe(ST_MAX(page, wanted - wanted % KERNEL_SIGSET_SIZE)))
+  if (!probe(address))
     return false;
   self->slots_used |= 1ULL << slot;
   self->readable_pages[slot] = page;
@@ -37,7 +39,7 @@ bool st_self_reader_reach(st_self_reader *self, uintptr_t address, size_t size) 
   }
   uintptr_t first = address - address % PAGE, page = first;
   for (; page < end; page += PAGE)
-    if (!page_is_readable(self, page, address))
+    if (!page_is_readable(self, ST_MAX(page, address)))
       return false;
   if (first < reader->start || first > reader->end)
     reader->start = first;

@@ -62,14 +62,18 @@ const st_unwind_module *st_stepper_module(st_stepper *stepper, uintptr_t address
 
 st_rule st_stepper_look_up(st_stepper *stepper, uintptr_t pc, bool interrupted);
 
-// ST_RULE_UNKNOWN outside any module. Afterwards the space has met the module that holds `pc`.
-static inline st_rule st_stepper_rule(st_stepper *stepper, uintptr_t pc, bool interrupted) {
+static inline uint64_t st_stepper_key(const st_stepper *stepper, uintptr_t pc) {
   uint64_t key = pc;
   if (ST_UNLIKELY(pc - stepper->window_start < stepper->window_size)) {
     key += stepper->key_offset;
     __asm__ volatile(""); // a branch is predicted; a conditional move would be waited for
   }
-  st_rule rule = st_rule_cache_get(stepper->cache, key, interrupted);
+  return key;
+}
+
+// ST_RULE_UNKNOWN outside any module. Afterwards the space has met the module that holds `pc`.
+static inline st_rule st_stepper_rule(st_stepper *stepper, uintptr_t pc, bool interrupted) {
+  st_rule rule = st_rule_cache_get(stepper->cache, st_stepper_key(stepper, pc), interrupted);
   return ST_LIKELY(rule) ? rule : st_stepper_look_up(stepper, pc, interrupted);
 }
 

@@ -17,10 +17,13 @@ typedef struct st_trail_mark {
 // All zeros is an empty trail. One walk at a time may use it.
 typedef struct st_trail {
   st_trail_mark marks[4096];
+  // The sets of the rule cache that the last walk with walkers read, for the next to fetch at once.
+  uint16_t cache_set_count, cache_sets[127];
 } st_trail;
 
 static inline st_trail_mark *st_trail_at(st_trail *trail, uintptr_t sp) {
-  return (st_trail_mark *)(void *)((char *)trail + (sp & (sizeof *trail - sizeof(st_trail_mark))));
+  return (st_trail_mark *)(void *)((char *)trail +
+                                   (sp & (sizeof trail->marks - sizeof *trail->marks)));
 }
 
 static inline void st_trail_leave(st_trail *trail, uintptr_t sp, uintptr_t pc, st_rule rule) {

@@ -27,8 +27,31 @@ typedef struct party {
   member members[ST_MAX_WALKERS];
 } party;
 
+// A VM does so much between two samples that each rule would be a cache miss of its own.
+static void prefetch_rules(const st_walk_state *walk) {
+  st_trail *trail = walk->trail;
+  if (!trail)
+    return;
+  for (size_t i = 0; i < trail->cache_set_count; i++)
+    __builtin_prefetch(walk->stepper.cache->sets[trail->cache_sets[i]]);
+  trail->cache_set_count = 0;
+}
+
+static st_rule find_rule(st_walk_state *walk) {
+  st_stepper *stepper = &walk->stepper;
+  uintptr_t pc = walk->position.registers.pc;
+  // Generated code is never in the cache.
+  if (pc >= stepper->memo.start && pc < stepper->memo.end)
+    return st_stepper_look_up(stepper, pc, walk->position.interrupted);
+  st_trail *trail = walk->trail;
+  if (trail && trail->cache_set_count < ST_COUNT(trail->cache_sets))
+    trail->cache_sets[trail->cache_set_count++] =
+        st_rule_cache_index(st_stepper_key(stepper, pc), false);
+  return st_walk_rule(walk);
+}
+
 static void prepare(st_walk_state *walk, visit *next) {
-  next->rule = st_walk_rule(walk);
+  next->rule = find_rule(walk);
   // There, the kernel leaves a frame record under a signal handler, which would pass for a caller.
   if (ST_HAS_LINK_REGISTER && !walk->position.chained && !walk->position.interrupted)
     next->rule = st_walk_refine(walk, next->rule);
@@ -152,6 +175,7 @@ st_step st_walk_with_walkers(st_walk_state *walk, const st_walk_request *request
   walkers.decider = NULL;
   walkers.count = 0;
   visit next;
+  prefetch_rules(walk);
   prepare(walk, &next);
   gather(&walkers, walk, request, &next);
   if (!walkers.count)
