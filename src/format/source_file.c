@@ -35,33 +35,39 @@ static bool is_source(const struct stat *status) {
   return S_ISREG(status->st_mode) && status->st_size > 0 && status->st_size <= ST_MAX_SOURCE_SIZE;
 }
 
-static stacktick_error read_opened(int fd, st_source_file *file) {
-  struct stat status;
-  if (fstat(fd, &status) != 0 || !is_source(&status))
-    return STACKTICK_NOT_FOUND;
-  size_t size = (size_t)status.st_size;
-  char *text = malloc(size + 1);
-  if (!text)
-    return STACKTICK_NO_MEMORY;
-  if (TEMP_FAILURE_RETRY(read(fd, text, size)) != status.st_size) {
-    free(text);
-    return STACKTICK_NOT_FOUND;
-  }
-  text[size] = '\0';
-  *file = (st_source_file){text, size, st_nanoseconds(status.st_mtim)};
-  return STACKTICK_OK;
+// Returns a descriptor, or -1.
+static int open_source(const char *path, struct stat *status) {
+  // Merely opening a device can have effects, so look first.
+  if (stat(path, status) != 0 || !is_source(status))
+    return -1;
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0 || (fstat(fd, status) == 0 && is_source(status)))
+    return fd;
+  close(fd);
+  return -1;
+}
+
+static bool read_part(int fd, size_t offset, st_source_file *part) {
+  part->text[part->size] = '\0';
+  return TEMP_FAILURE_RETRY(pread(fd, part->text, part->size, (off_t)offset)) ==
+         (ssize_t)part->size;
 }
 
 stacktick_error st_source_file_read(const char *path, st_source_file *file) {
-  // Merely opening a device can have effects, so look first.
   struct stat status;
-  if (stat(path, &status) != 0 || !is_source(&status))
-    return STACKTICK_NOT_FOUND;
-  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  int fd = open_source(path, &status);
   if (fd < 0)
     return STACKTICK_NOT_FOUND;
-  stacktick_error error = read_opened(fd, file);
+  st_source_file whole = {malloc((size_t)status.st_size + 1), (size_t)status.st_size,
+                          st_nanoseconds(status.st_mtim)};
+  stacktick_error error = !whole.text                ? STACKTICK_NO_MEMORY
+                          : read_part(fd, 0, &whole) ? STACKTICK_OK
+                                                     : STACKTICK_NOT_FOUND;
   close(fd);
+  if (error)
+    free(whole.text);
+  else
+    *file = whole;
   return error;
 }
 
@@ -70,16 +76,41 @@ size_t st_source_mark_size(const st_source_file *file) {
   return strncmp(file->text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
 }
 
-uint64_t st_source_hash(const st_source_file *file) {
-  XXH3_state_t state = {0};
-  XXH3_64bits_reset(&state);
-  const char *kept = file->text + st_source_mark_size(file), *end = file->text + file->size;
+// It looks at the byte at `end` too.
+static void hash_text(XXH3_state_t *state, const char *kept, const char *end) {
   for (const char *at = kept; (at = memchr(at, '\r', (size_t)(end - at))); at++) {
     if (at[1] == '\n') {
-      XXH3_64bits_update(&state, kept, (size_t)(at - kept));
+      XXH3_64bits_update(state, kept, (size_t)(at - kept));
       kept = at + 1;
     }
   }
-  XXH3_64bits_update(&state, kept, (size_t)(end - kept));
+  XXH3_64bits_update(state, kept, (size_t)(end - kept));
+}
+
+uint64_t st_source_hash(const st_source_file *file) {
+  XXH3_state_t state = {0};
+  XXH3_64bits_reset(&state);
+  hash_text(&state, file->text + st_source_mark_size(file), file->text + file->size);
   return XXH3_64bits_digest(&state);
+}
+
+bool st_source_file_stamp(const char *path, st_source_stamp *stamp) {
+  struct stat status;
+  int fd = open_source(path, &status);
+  if (fd < 0)
+    return false;
+  XXH3_state_t state = {0};
+  XXH3_64bits_reset(&state);
+  char text[ST_SOURCE_PART_SIZE + 2];
+  bool whole = true;
+  for (size_t at = 0, size = (size_t)status.st_size; whole && at < size;
+       at += ST_SOURCE_PART_SIZE) {
+    st_source_file part = {text, ST_MIN(size - at, ST_SOURCE_PART_SIZE + 1)};
+    if ((whole = read_part(fd, at, &part)))
+      hash_text(&state, text + (at ? 0 : st_source_mark_size(&part)),
+                text + ST_MIN(part.size, ST_SOURCE_PART_SIZE));
+  }
+  close(fd);
+  *stamp = (st_source_stamp){XXH3_64bits_digest(&state), st_nanoseconds(status.st_mtim)};
+  return whole;
 }

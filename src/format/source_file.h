@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ST_MAX_SOURCE_SIZE = 64 << 20 };
+enum { ST_MAX_SOURCE_SIZE = 64 << 20, ST_SOURCE_PART_SIZE = 32 << 10 };
 
 typedef struct st_source_file {
   char *text; // followed by a NUL; the caller frees it
@@ -25,3 +25,10 @@ size_t st_source_mark_size(const st_source_file *file);
 
 // Is blind to the byte-order mark and to the CR of a CRLF, which checkouts add and drop.
 uint64_t st_source_hash(const st_source_file *file);
+
+typedef struct st_source_stamp {
+  uint64_t hash, modified_unix_ns;
+} st_source_stamp;
+
+// Hashes a file a part at a time. Returns false where st_source_file_read() would not find it.
+bool st_source_file_stamp(const char *path, st_source_stamp *stamp);

@@ -80,16 +80,16 @@ static bool is_first_sight(st_writer *writer, const char *file) {
 }
 
 // A class file names its source below the root of its packages. Build tools agree where that is.
-static bool read_source(const st_place *place, char *path, st_source_file *content) {
+static bool find_source(const st_place *place, char *path, st_source_stamp *stamp) {
   static const char *const roots[] = {"src/main/java",   "src/test/java",  "src/main/kotlin",
                                       "src/test/kotlin", "src/main/scala", "src"};
-  if (st_source_file_read(path, content) == STACKTICK_OK)
+  if (st_source_file_stamp(path, stamp))
     return true;
   char rooted[PATH_MAX];
   for (size_t i = 0; place->function.language == STACKTICK_LANGUAGE_JAVA && i < ST_COUNT(roots);
        i++)
     if (snprintf(rooted, sizeof rooted, "%s/%s", roots[i], path) < PATH_MAX &&
-        st_source_file_read(rooted, content) == STACKTICK_OK) {
+        st_source_file_stamp(rooted, stamp)) {
       memcpy(path, rooted, sizeof rooted);
       return true;
     }
@@ -100,17 +100,16 @@ static bool read_source(const st_place *place, char *path, st_source_file *conte
 static void fingerprint(st_writer *writer, const st_place *place) {
   const char *file = place->file ? place->file : place->function.file;
   char path[PATH_MAX], absolute[PATH_MAX];
-  st_source_file content;
+  st_source_stamp stamp;
   if (!file || !*file || !place->line || !is_first_sight(writer, file) ||
-      !st_source_file_path(file, path) || !read_source(place, path, &content))
+      !st_source_file_path(file, path) || !find_source(place, path, &stamp))
     return;
   stacktick_source source = {.file = file,
                              .path = path[0] != '/' && realpath(path, absolute) ? absolute : path,
-                             .hash = st_source_hash(&content),
+                             .hash = stamp.hash,
                              .doubtful =
                                  place->built_unix_ns &&
-                                 content.modified_unix_ns > place->built_unix_ns + CLOCK_SLACK_NS};
-  free(content.text);
+                                 stamp.modified_unix_ns > place->built_unix_ns + CLOCK_SLACK_NS};
   st_writer_source(writer, &source);
 }
 

@@ -115,6 +115,35 @@ TEST(a_dead_writer_costs_only_its_own_record) {
   }
 }
 
+static void count_record(void *context, uint16_t type, const void *payload, size_t size) {
+  (void)type, (void)size;
+  assert_int_equal(*(const uint32_t *)payload, (*(uint32_t *)context)++);
+}
+
+TEST(a_ring_that_is_read_in_time_uses_little_memory_and_keeps_its_room) {
+  enum { SIZE = 1 << 20, USED = SIZE / 8, RECORD = 1016, BATCH = 20 };
+  char *memory = memset(aligned_alloc(_Alignof(st_ring), SIZE), 0, SIZE);
+  st_bell bell = {0};
+  st_ring_reader reader = {st_channel_over(memory, SIZE, &bell)};
+  uint32_t sent = 0, received = 0, *record;
+  while (sent < 5000) {
+    assert_non_null(record = st_ring_claim(&reader.channel, 1, RECORD, ST_NEVER_WAIT));
+    assert_true((char *)record < memory + USED);
+    *record = sent++;
+    st_ring_commit(record);
+    if (sent % BATCH == 0)
+      st_ring_read(&reader, false, count_record, &received);
+  }
+  for (; (record = st_ring_claim(&reader.channel, 1, RECORD, ST_NEVER_WAIT)); sent++) {
+    *record = sent;
+    st_ring_commit(record);
+  }
+  assert_true(sent - received >= SIZE / (RECORD + 8) - 2);
+  st_ring_read(&reader, false, count_record, &received);
+  assert_int_equal(received, sent);
+  free(memory);
+}
+
 TEST(a_writer_gives_up_on_a_reader_that_does_not_read) {
   fixture *ring = open_fixture();
   while (send_record(ring, 0))
@@ -151,6 +180,7 @@ int main(void) {
       cmocka_unit_test(records_come_whole_and_in_order),
       cmocka_unit_test(writers_at_once_lose_nothing),
       cmocka_unit_test(a_dead_writer_costs_only_its_own_record),
+      cmocka_unit_test(a_ring_that_is_read_in_time_uses_little_memory_and_keeps_its_room),
       cmocka_unit_test(a_writer_gives_up_on_a_reader_that_does_not_read),
       cmocka_unit_test(a_scribbled_ring_leads_nobody_outside_it),
   };
