@@ -10,23 +10,12 @@ static st_v8_sighting *sighting_at(const st_v8_frame *frame, uintptr_t address) 
   return sighting;
 }
 
-void st_v8_check_witness(stacktick_walk *walk, st_v8_workspace *workspace) {
-  if (workspace->witness && st_v8_is_described(walk, workspace->witness))
-    return;
-  workspace->witness = 0;
-  workspace->epoch++;
-  st_v8_recent_forget_last(&workspace->recent);
-}
-
 static bool is_known(const st_v8_frame *frame, st_v8_sighting *sighting) {
-  st_v8_workspace *workspace = frame->workspace;
-  if (sighting->epoch == workspace->epoch)
-    return true;
-  if (!sighting->content || !st_v8_is_described(frame->walk, sighting->content))
-    return false;
-  sighting->epoch = workspace->epoch;
-  workspace->witness = workspace->witness ? workspace->witness : sighting->content;
-  return true;
+  uint64_t era = frame->workspace->era;
+  if (sighting->era != era && sighting->content &&
+      st_v8_is_described(frame->walk, sighting->content))
+    sighting->era = era;
+  return sighting->era == era;
 }
 
 // A place that was described before the sizes of bytecodes were found may lack its line.
@@ -59,7 +48,7 @@ static stacktick_frame name_place(const st_v8_frame *frame, st_v8_sighting *sigh
   identity = st_mix(st_mix(identity, place->tier), sighting->function);
   if (identity != sighting->identity || !is_known(frame, sighting)) {
     sighting->identity = identity;
-    sighting->epoch = 0;
+    sighting->era = 0;
     sighting->content = st_v8_describe(frame->walk, workspace, place);
     workspace->description_lost |= sighting->content && !is_known(frame, sighting);
   }

@@ -27,9 +27,6 @@ typedef enum st_v8_finding {
   ST_V8_JAVASCRIPT,
 } st_v8_finding;
 
-// Call it before the first frame of each walk is named.
-void st_v8_check_witness(stacktick_walk *walk, st_v8_workspace *workspace);
-
 // For a pc outside the builtins. `named` becomes the frame to push, or 0 if it cannot be named.
 st_v8_finding st_v8_name_compiled(const st_v8_frame *frame, stacktick_frame *named);
 

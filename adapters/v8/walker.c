@@ -176,6 +176,13 @@ static stacktick_visit visit_by_events(st_v8_runtime *runtime, const st_v8_frame
   return STACKTICK_VISIT_REPLACE;
 }
 
+static void note_era(stacktick_walk *walk, st_v8_workspace *workspace) {
+  uint64_t era = stacktick_walk_era(walk) + 1;
+  if (era != workspace->era)
+    st_v8_recent_forget_last(&workspace->recent);
+  workspace->era = era;
+}
+
 static stacktick_visit visit(void *context, stacktick_walk *walk) {
   st_v8_runtime *runtime = context;
   progress *done = progress_of(walk);
@@ -210,7 +217,7 @@ static stacktick_visit visit(void *context, stacktick_walk *walk) {
     return visit_by_events(runtime, &frame);
   if (!done->met_generated) {
     done->met_generated = true;
-    st_v8_check_witness(walk, done->workspace);
+    note_era(walk, done->workspace);
     st_v8_look_ahead(walk, done->workspace);
   }
   if (is_settled(walk) && st_v8_recent_replay(&done->workspace->recent, walk))

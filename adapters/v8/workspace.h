@@ -23,17 +23,16 @@ typedef struct st_v8_sighting {
   uint64_t function; // the identity of `shared`
   uint64_t identity; // of the code that was there
   uint64_t content;  // a hash of what it was described as; 0 if it could not be
-  uint64_t epoch;    // in which the recorder last knew that
+  uint64_t era;      // in which the recorder last knew that
 } st_v8_sighting;
 
 typedef struct st_v8_workspace {
+  st_v8_sighting sightings[ST_V8_SIGHTINGS];
   bool runs_javascript, name_sought;
   uint64_t named, unnamed; // frames, as they were checked
   uint32_t size_searches;
   bool description_lost; // in this walk
-  // The recorder forgets descriptions wholesale. So one is asked about in each walk, and a new
-  // epoch begins when that one is gone.
-  uint64_t witness, epoch;
+  uint64_t era;          // as of this walk; never 0
   st_v8_heap heap;
   st_v8_builtins builtins;
   st_v8_bytecode_sizes bytecode_sizes;
@@ -47,7 +46,6 @@ typedef struct st_v8_workspace {
 
   uint32_t mapped_scripts[ST_V8_MAPPED_SCRIPTS]; // whose source maps have been sent, by id
   st_v8_recent recent;
-  st_v8_sighting sightings[ST_V8_SIGHTINGS];
   st_v8_lines lines;
 } st_v8_workspace;
 
