@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "record/layout.h"
 #include "record/samples.h"
-#include "record/sites.h"
+#include "record/unknown_sites.h"
 
 // A child that has not shown up this long after its fork never will.
 #define FORK_COPY_LIFE_NS (10 * ST_SECOND)
@@ -28,7 +29,13 @@ void st_process_destroy(st_process *process) {
     at++;
   recording->processes.items[at] = recording->processes.items[--recording->processes.count];
   st_samples_deinit(process);
-  st_sites_deinit(process);
+  st_unknown_sites_name_from_files(process, true);
+  st_unknown_sites_clear(process);
+  st_jit_destroy(process->jit);
+  st_map_deinit(&process->file_times);
+  st_range_tree_clear(&process->modules, free);
+  st_code_map_clear(&process->code);
+  free(process->found_sites);
   free(process->program);
   free(process->command);
   free(process);
@@ -38,7 +45,7 @@ void st_process_end_segment(st_process *process) {
   process->index = STACKTICK_NO_INDEX;
   for (size_t i = 0; i < process->threads.count; i++)
     process->threads.items[i].index = STACKTICK_NO_INDEX;
-  st_sites_end_segment(process);
+  st_unknown_sites_clear(process);
   if (!process->jit)
     return;
   st_jit_clear_sites(process->jit);
@@ -143,7 +150,7 @@ static bool take_with_text(st_process *process, st_record_type type, cursor *rec
   if (!take(record, &fixed, size) || !take_text(record, text))
     return false;
   if (type == ST_RECORD_MODULE)
-    return st_sites_load_module(process, &fixed.mapping, text);
+    return st_layout_load_module(process, &fixed.mapping, text);
   if (type == ST_RECORD_THREAD_NAME)
     st_samples_name_thread(process, fixed.name.thread, text, fixed.name.chosen);
   else if (type == ST_RECORD_PIN)
@@ -196,17 +203,17 @@ static bool take_record(st_process *process, st_record_type type, cursor *record
   case ST_RECORD_SOURCE_MAP:
     return take_source_map(process, record);
   case ST_RECORD_MODULE_GONE:
-    return TAKE(mapping) && st_sites_load_module(process, &fixed.mapping, NULL);
+    return TAKE(mapping) && st_layout_load_module(process, &fixed.mapping, NULL);
   case ST_RECORD_THREAD_START:
     return TAKE(id) && (st_samples_start_thread(process, fixed.id), true);
   case ST_RECORD_THREAD_END:
     return TAKE(id) && (st_samples_end_thread(process, fixed.id), true);
   case ST_RECORD_CODE_ADDED:
-    return st_sites_add_code(process, record->at, record->left);
+    return st_layout_add_code(process, record->at, record->left);
   case ST_RECORD_CODE_MOVED:
-    return TAKE(move) && st_sites_move_code(process, fixed.move.from, fixed.move.to);
+    return TAKE(move) && st_layout_move_code(process, fixed.move.from, fixed.move.to);
   case ST_RECORD_CODE_REMOVED:
-    return TAKE(word) && (st_sites_remove_code(process, fixed.word), true);
+    return TAKE(word) && (st_layout_remove_code(process, fixed.word), true);
   default:
     return false;
   }

@@ -7,7 +7,7 @@
 #include "core/macros.h"
 #include "core/timespec.h"
 #include "format/trust.h"
-#include "record/sites.h"
+#include "record/unknown_sites.h"
 
 bool st_recording_init(st_recording *recording) {
   *recording = (st_recording){.symbolizer = st_symbolizer_create(), .namer = st_namer_create()};
@@ -56,7 +56,7 @@ static st_segment *bring_up_to_date(st_recording *recording, bool named) {
   st_segment *segment = &recording->segment;
   segment->totals.duration_ns = stacktick_now() - segment->start_ns;
   for (size_t i = 0; i < recording->processes.count; i++)
-    st_sites_name_from_files(recording->processes.items[i], false);
+    st_unknown_sites_name_from_files(recording->processes.items[i], false);
   if (named)
     st_namer_finish(recording->namer, segment->writer);
   return segment;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "record/layout.h"
 #include "record/sites.h"
 
 _Static_assert((int)ST_SAMPLE_IN_KERNEL == STACKTICK_SAMPLE_IN_KERNEL &&
@@ -161,7 +162,7 @@ bool st_samples_add(st_process *process, const st_sample_record *sample,
       !(weight_ns = st_elapsed_weigh(&thread->elapsed, sample, wall_interval_ns)) &&
       !sample->chained)
     return true;
-  st_sites_note_lost_events(process, sample->lost_events);
+  st_layout_note_lost_events(process, sample->lost_events);
 
   uint32_t stack = STACKTICK_NO_INDEX;
   if (sample->chained)

@@ -8,6 +8,7 @@
 #include "core/macros.h"
 #include "format/writer.h"
 #include "profile/source_text.h"
+#include "record/layout.h"
 #include "record/sites.h"
 #include "support/sketch.h"
 #include "support/test.h"
@@ -93,7 +94,7 @@ TEST(addresses_in_a_code_map_become_exact_ticks) {
   st_process *process = st_process_create(&recording, 1, &(st_channel){0});
   st_writer_process(recording.segment.writer, 0, &(stacktick_process){1}, 0);
   st_writer_thread(recording.segment.writer, 0, &(stacktick_profile_thread){0});
-  assert_true(st_sites_add_code(process, &walk, sizeof walk));
+  assert_true(st_layout_add_code(process, &walk, sizeof walk));
   // Each call is the last instruction of its position, so it returns to the next one's first.
   add_samples(process, 4, (uint64_t[]){0x1020, 0x1020, 0x1000, 0});
   add_samples(process, 2, (uint64_t[]){0x1020, 0x1020, 0});
