@@ -34,12 +34,13 @@ def is_agents(mapping):
 
 def load(port, server, recorder, options):
     """Keeps the server at its share of a core. Returns the rows that it printed."""
-    connection = http.client.HTTPConnection("127.0.0.1", port)
+    connections = [http.client.HTTPConnection("127.0.0.1", port) for _ in range(options.clients)]
     start, rows = time.monotonic(), []
     print("seconds  agent MB  recorder MB  recorder's files  whole server MB", flush=True)
     while len(rows) < LOOKS:
-        for _ in range(10):
+        for connection in connections:
             connection.request("GET", "/")
+        for connection in connections:
             connection.getresponse().read()
         elapsed = time.monotonic() - start
         time.sleep(min(max(cpu_seconds(server) / options.share - elapsed, 0), 1))
@@ -79,6 +80,7 @@ def main():
     parser.add_argument("--every", default="10")
     parser.add_argument("--rate", default="1000")
     parser.add_argument("--share", type=float, default=1 / 3, help="of a core, for the server")
+    parser.add_argument("--clients", type=int, default=32, help="with one, the server sleeps after each request")
     options = parser.parse_args()
     tool = options.build.resolve() / "bin" / "stacktick"
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(

@@ -141,16 +141,36 @@ static uint64_t thin_out(st_clock *clock, uint64_t weight_ns) {
   return st_random_below(&clock->random, clock->interval_ns) < weight_ns ? clock->interval_ns : 0;
 }
 
+// After the delay, it fires on every tick.
+static void set_timer(const st_clock *clock, uint64_t delay_ns) {
+  struct itimerspec times = {st_timespec(1), st_timespec(ST_MAX(delay_ns, 1))};
+  ST_SYSCALL(SYS_timer_settime, clock->timer, 0, &times);
+}
+
+static uint64_t watched_ns(const st_clock *clock) {
+  return st_watched_until(&clock->watches, clock->user_ns + clock->system_ns);
+}
+
+static uint64_t rest_ns(const st_clock *clock) {
+  return st_watches_rest(&clock->watches, clock->user_ns + clock->system_ns);
+}
+
 static st_clock_tick timer_fired(st_clock *clock) {
-  uint64_t last_user_ns = clock->user_ns, last_system_ns = clock->system_ns;
+  uint64_t last_watched_ns = watched_ns(clock), last_user_ns = clock->user_ns,
+           last_system_ns = clock->system_ns;
   read_ticks(clock, &clock->user_ns, &clock->system_ns);
   uint64_t user_ns = clock->user_ns - last_user_ns, system_ns = clock->system_ns - last_system_ns;
+  uint64_t watched = watched_ns(clock) - last_watched_ns;
+  if (rest_ns(clock))
+    set_timer(clock, rest_ns(clock));
   bool timer_counts_user = !clock->event;
   if (timer_counts_user)
     start_event(clock);
-  if (system_ns > user_ns)
-    return (st_clock_tick){thin_out(clock, system_ns), true};
-  return (st_clock_tick){timer_counts_user ? thin_out(clock, user_ns) : 0, false};
+  // Only a call that kept the signal waiting takes the thread from a rest into a watch.
+  bool in_kernel = system_ns > ST_MIN(user_ns, watched / 2);
+  uint64_t counted_ns = in_kernel ? system_ns : timer_counts_user ? user_ns : 0;
+  return (st_clock_tick){
+      thin_out(clock, st_watched_weight(&clock->watches, ST_MIN(counted_ns, watched))), in_kernel};
 }
 
 st_clock_tick st_clock_fired(st_clock *clock, uint8_t source) {
@@ -172,8 +192,11 @@ static void start_timer(st_clock *clock) {
   }
   clock->system_ns = 0;
   read_ticks(clock, &clock->user_ns, &clock->system_ns);
-  struct itimerspec every_tick = {.it_interval.tv_nsec = 1, .it_value.tv_nsec = 1};
-  ST_SYSCALL(SYS_timer_settime, clock->timer, 0, &every_tick);
+  struct timespec tick = {0};
+  ST_SYSCALL(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+  clock->watches = st_watches_plan(st_nanoseconds(tick), clock->interval_ns,
+                                   st_random_below(&clock->random, ST_WATCH_CYCLE_NS));
+  set_timer(clock, rest_ns(clock));
 }
 
 bool st_clock_start(st_clock *clock) {

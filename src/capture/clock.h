@@ -6,6 +6,7 @@
 
 #include <linux/perf_event.h>
 
+#include "capture/watches.h"
 #include "core/session.h"
 
 // Signals carry the clock's `cookie` in all but these bits.
@@ -19,7 +20,8 @@ typedef struct st_clock {
 
   long process; // 0 while stopped
   int timer;
-  uint64_t user_ns, system_ns; // at the last kernel tick
+  uint64_t user_ns, system_ns; // when the timer last fired
+  st_watches watches;
   uint64_t random;
 
   void *event; // a mapping, which keeps the event alive with no descriptor

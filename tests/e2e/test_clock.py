@@ -3,9 +3,10 @@ from harness import TOOL, Case
 
 
 class Clock(Case):
-    def check(self, name, points=5, prefix=()):
+    def check(self, name, points=5, prefix=(), flags=()):
         # Five points are four standard errors at the 2,000 samples that each program yields.
-        output = self.run_command(*prefix, TOOL, "record", "-q", "--", self.compile(f"truth/{name}.c")).stdout
+        program = self.compile(f"truth/{name}.c")
+        output = self.run_command(*prefix, TOOL, "record", "-q", *flags, "--", program).stdout
         self.assert_truth(output, self.stacks(), points)
 
     def test_functions_in_turn(self):
@@ -28,6 +29,11 @@ class Clock(Case):
 
     def test_system_time_goes_to_the_call_that_spent_it(self):
         self.check("kernel")
+
+    def test_system_time_at_a_rate_below_the_kernels_tick(self):
+        # The timer then watches two ticks in five, in runs.
+        self.check("kernel", points=12, flags=["-F", 100])
+        self.assertGreater(self.info()["cpu_covered"], 0.8)
 
     def test_without_perf_events(self):
         self.check("split", points=8, prefix=[self.compile("deny_perf.c")])
