@@ -77,6 +77,16 @@ class Java(JavaCase):
         strangers = {(caller, name) for caller, name in edges if name not in calls[caller]}
         self.assertLess(len(strangers), len(edges) / 1000, strangers)
 
+    def test_intrinsics_that_move_the_stack_pointer_keep_their_callers(self):
+        for release in self.each_jdk(17, 25):
+            with self.subTest(release=release):
+                self.record(*self.java(release, "-Xbatch", "Intrinsics", 150), flags=["-F", 2000])
+                stacks = self.stacks()
+                step = r"Intrinsics\.lambda\$main\$\d+"
+                self.assertGreater(stacks.seconds(step), 0.1)
+                self.assertGreater(stacks.seconds("JavaMain", "Intrinsics.main", "Intrinsics.repeat", step),
+                                   0.99 * stacks.seconds(step))
+
     def test_threads_have_their_java_names(self):
         layouts = ("-XX:+UseZGC", "-XX:-UseCompressedOops", "-XX:+UseCompactObjectHeaders")
         for release, layout in zip((17, 21, 25), layouts):

@@ -48,6 +48,7 @@ typedef struct run {
   bool in_interpreter;
   bool branching; // it takes the branches that lead forwards
   st_outcome outcome;
+  uintptr_t loop_end; // or it takes the next that leads this far, unless this is 0
 } run;
 
 void st_machine_init(st_machine *machine, const stacktick_registers *registers) {
@@ -204,17 +205,26 @@ static bool jump_indirect(run *r, const st_x86_instruction *in) {
   return leave_to(r, pc);
 }
 
+// Every path keeps the stack in order. The interpreter branches over its rare cases, and compiled
+// code branches to them.
+static bool branch(run *r, uintptr_t target) {
+  bool leaves_loop = r->loop_end && target >= r->loop_end;
+  if (leaves_loop)
+    r->loop_end = 0;
+  return leaves_loop || (r->branching && target > r->machine->pc) ? jump(r, target) : true;
+}
+
 // Returns whether the run goes on.
 static bool execute(run *r, const st_x86_instruction *in) {
   st_machine *machine = r->machine;
   unsigned opcode = in->opcode, operation = in->reg & 7;
   uintptr_t target = machine->pc + in->immediate;
-  // Every path keeps the stack in order. The interpreter branches over its rare cases, and compiled
-  // code branches to them.
   if ((opcode & ~15U) == BRANCH_SHORT || (opcode & ~15U) == BRANCH)
-    return r->branching && in->immediate > 0 ? jump(r, target) : true;
+    return branch(r, target);
   if (opcode == JUMP || opcode == JUMP_SHORT) {
     r->branching |= in->immediate < 0 && !r->blob->is_method; // the way out of a stub's loop
+    if (in->immediate < 0 && r->blob->is_method)
+      r->loop_end = machine->pc;
     return jump(r, target);
   }
   if (opcode == CALL || (opcode == INDIRECT && operation == CALL_OPERAND))
@@ -249,19 +259,31 @@ static bool fetch(const run *r, st_x86_instruction *instruction) {
   return true;
 }
 
+// A method's intrinsics and barriers push words for a while, and a run may give up among them. So
+// its frame is whole at the highest stack pointer since the prologue made it.
+static uintptr_t whole_level(const st_blob *blob, uintptr_t level, uintptr_t from, uintptr_t to) {
+  bool prologue = from - to == blob->frame_size - 8 || from - to == blob->frame_size - 16;
+  return !blob->is_method || to > level || (prologue && to != from) ? to : level;
+}
+
 st_outcome st_run_ahead(const st_jvm_view *view, const st_blob *blob, st_machine *machine) {
   bool in_interpreter = st_in_interpreter(view, machine->pc);
   run r = {view, blob, machine, in_interpreter, in_interpreter, ST_FRAME_WHOLE};
   int patience = blob->is_method || in_interpreter ? QUIET_STEPS : 2 * QUIET_STEPS;
+  uintptr_t *sp = &machine->registers[ST_RSP], level = *sp;
   st_x86_instruction instruction;
-  for (int steps = 0, quiet = 0; steps < MAX_STEPS && quiet < patience; steps++) {
+  for (int steps = 0, quiet = 0, at_level = 0;
+       steps < MAX_STEPS && quiet < patience && at_level < patience; steps++) {
     if (machine->store_count == ST_MACHINE_STORES || !fetch(&r, &instruction))
       break;
-    uintptr_t sp = machine->registers[ST_RSP];
+    uintptr_t from = *sp, last_level = level;
     machine->pc += instruction.length;
     if (!execute(&r, &instruction))
-      break;
-    quiet = machine->registers[ST_RSP] == sp ? quiet + 1 : 0;
+      return r.outcome;
+    level = whole_level(blob, level, from, *sp);
+    quiet = *sp == from ? quiet + 1 : 0;
+    at_level = level == last_level ? at_level + (*sp == level) : 0;
   }
-  return r.outcome;
+  *sp = level;
+  return ST_FRAME_WHOLE;
 }
