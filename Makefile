@@ -44,8 +44,8 @@ sanitize:
 	cmake --build build-asan -j $(JOBS)
 	ctest --test-dir build-asan --output-on-failure -L unit
 	cmake -S . -B build-tsan -DSTACKTICK_SANITIZE=thread $(CMAKE_FLAGS)
-	cmake --build build-tsan -j $(JOBS) --target sampler_races_test
-	ctest --test-dir build-tsan --output-on-failure -R sampler_races_test
+	cmake --build build-tsan -j $(JOBS) --target sampler_races_test profiler_test
+	ctest --test-dir build-tsan --output-on-failure -R '^(sampler_races|profiler)_test$$'
 
 test-arm:
 	@scripts/install-packages arm

@@ -1,9 +1,9 @@
 // Layer 5, in libstacktick-profile: profiles of the calling process.
 //
 // While a profile runs, the profiler samples every thread that does not block SIGTRAP, and has two
-// threads of its own. It finds a new thread in about 10 ms, or at once if that thread calls
-// stacktick_thread_attach(). Any thread may make these calls, but no signal handler and no
-// callback. In a child of fork() they fail with STACKTICK_WRONG_STATE.
+// threads of its own. It finds a new thread within 10 ms, sooner while more keep coming, and at
+// once if that thread calls stacktick_thread_attach(). Any thread may make these calls, but no
+// signal handler and no callback. In a child of fork() they fail with STACKTICK_WRONG_STATE.
 #ifndef STACKTICK_PROFILER_H
 #define STACKTICK_PROFILER_H
 

@@ -11,7 +11,6 @@
 #include "core/timespec.h"
 
 enum {
-  TIMER_SOURCE = 0,
   PERIODS_PER_DRAW = 128,
   SHORTEST_PERIOD_NS = 10000, // the kernel's own floor
   DELIVERY_NS = 30000,        // more than a signal takes to arrive
@@ -176,13 +175,14 @@ static st_clock_tick timer_fired(st_clock *clock) {
 st_clock_tick st_clock_fired(st_clock *clock, uint8_t source) {
   if (!clock->process)
     return (st_clock_tick){0};
-  if (source == TIMER_SOURCE)
+  if (source == ST_CLOCK_TIMER_SOURCE)
     return timer_fired(clock);
   return (st_clock_tick){clock->event && source == clock->event_serial ? event_fired(clock) : 0};
 }
 
 static void start_timer(st_clock *clock) {
-  struct sigevent notice = {.sigev_value.sival_ptr = (void *)(clock->cookie | TIMER_SOURCE),
+  struct sigevent notice = {.sigev_value.sival_ptr =
+                                (void *)(clock->cookie | ST_CLOCK_TIMER_SOURCE),
                             .sigev_signo = clock->signal,
                             .sigev_notify = SIGEV_THREAD_ID,
                             ._sigev_un._tid = clock->thread_id};

@@ -11,6 +11,7 @@
 
 // Signals carry the clock's `cookie` in all but these bits.
 enum { ST_CLOCK_SOURCE_BITS = 8, ST_CLOCK_SOURCE_MASK = (1 << ST_CLOCK_SOURCE_BITS) - 1 };
+enum { ST_CLOCK_TIMER_SOURCE };
 
 typedef struct st_clock {
   // Set before st_clock_start().

@@ -28,7 +28,8 @@ uint64_t st_sampler_cookie(const stacktick_sampler *sampler) {
 }
 
 static stacktick_sampler *sampler_at(uint32_t index) {
-  stacktick_sampler *chunk = st_sampler_chunks[index / ST_SAMPLERS_PER_CHUNK];
+  uint32_t number = index / ST_SAMPLERS_PER_CHUNK;
+  stacktick_sampler *chunk = number < ST_SAMPLER_CHUNKS ? st_sampler_chunks[number] : NULL;
   return chunk ? &chunk[index % ST_SAMPLERS_PER_CHUNK] : NULL;
 }
 
@@ -57,25 +58,39 @@ static void call_back_paced(stacktick_sampler *sampler, st_clock_tick due, void 
     sampler->pace = (st_pace){true, end_cpu_ns - start_cpu_ns, end_cpu_ns};
 }
 
+static void serve_source(stacktick_sampler *sampler, uint8_t source, void *ucontext) {
+  st_clock_tick due = st_clock_fired(&sampler->clock, source);
+  if (due.weight_ns)
+    call_back_paced(sampler, due, ucontext);
+}
+
 static void serve_clock(const delivery *signal) {
   stacktick_sampler *sampler = sampler_at((uint16_t)(signal->value >> INDEX_SHIFT));
   if (!sampler || !st_published_acquire(&sampler->started))
     return;
-  if ((signal->value & ~(uint64_t)ST_CLOCK_SOURCE_MASK) == st_sampler_cookie(sampler)) {
-    st_clock_tick due = st_clock_fired(&sampler->clock, (uint8_t)signal->value);
-    if (due.weight_ns)
-      call_back_paced(sampler, due, signal->ucontext);
-  }
+  if ((signal->value & ~(uint64_t)ST_CLOCK_SOURCE_MASK) == st_sampler_cookie(sampler))
+    serve_source(sampler, (uint8_t)signal->value, signal->ucontext);
   st_published_release(&sampler->started);
+}
+
+// A thread's timers all fire on one tick of the kernel, and ThreadSanitizer keeps one signal.
+static void serve_all_timers(void *ucontext) {
+  long thread_id = ST_SYSCALL(SYS_gettid);
+  stacktick_sampler *sampler;
+  for (uint32_t index = 0; (sampler = sampler_at(index)); index++) {
+    if (!sampler->started.pointer || !st_published_acquire(&sampler->started))
+      continue;
+    if (sampler->options.thread_id == thread_id)
+      serve_source(sampler, ST_CLOCK_TIMER_SOURCE, ucontext);
+    st_published_release(&sampler->started);
+  }
 }
 
 // The kernel merges signals that are pending together, so any one serves all the thread's requests.
 static void serve_requests(void *ucontext) {
   long thread_id = ST_SYSCALL(SYS_gettid);
-  for (uint32_t index = 0; index < ST_SAMPLER_CHUNKS * ST_SAMPLERS_PER_CHUNK; index++) {
-    stacktick_sampler *sampler = sampler_at(index);
-    if (!sampler)
-      break;
+  stacktick_sampler *sampler;
+  for (uint32_t index = 0; (sampler = sampler_at(index)); index++) {
     if (!sampler->requested || !st_published_acquire(&sampler->started))
       continue;
     if (sampler->options.thread_id == thread_id && atomic_exchange(&sampler->requested, false)) {
@@ -88,7 +103,9 @@ static void serve_requests(void *ucontext) {
 
 static void serve(void *context) {
   const delivery *signal = context;
-  if (signal->from_clock)
+  if (signal->from_clock && signal->number == SIGPROF)
+    serve_all_timers(signal->ucontext);
+  else if (signal->from_clock)
     serve_clock(signal);
   if (st_requested_samples)
     serve_requests(signal->ucontext);

@@ -63,18 +63,27 @@ void st_engine_next_segment(st_engine *engine) {
     begin_segment(engine);
 }
 
+static void await_next_pass(st_engine *engine, uint32_t rings) {
+  uint64_t now = stacktick_now(), due_ns = now + PASS_INTERVAL_NS;
+  do {
+    uint64_t search_ns = st_taps_update(&engine->taps), wake_ns = ST_MIN(search_ns, due_ns);
+    now = stacktick_now();
+    if (wake_ns > now)
+      st_futex_wait(&engine->bell.rings, rings, wake_ns - now);
+  } while (engine->bell.rings == rings && stacktick_now() < due_ns);
+}
+
 static void *run(void *context) {
   st_engine *engine = context;
   pthread_mutex_lock(&engine->mutex);
   for (uint32_t rings = engine->bell.rings; !engine->stopping; rings = engine->bell.rings) {
-    st_taps_update(&engine->taps);
     st_engine_take_in(engine);
     if (!engine->failure.code) {
       st_namer_kick(engine->recording.namer, engine->recording.segment.writer);
       engine->after_pass(engine->context);
     }
     pthread_mutex_unlock(&engine->mutex);
-    st_futex_wait(&engine->bell.rings, rings, PASS_INTERVAL_NS);
+    await_next_pass(engine, rings);
     pthread_mutex_lock(&engine->mutex);
   }
   pthread_mutex_unlock(&engine->mutex);

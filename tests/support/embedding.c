@@ -1,15 +1,46 @@
 #include "support/embedding.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "capture/clock.h"
+#include "core/timespec.h"
 #include "record/thread.h"
 
 uint64_t thread_cpu_ns(void) { return st_cpu_ns_of(pthread_self()); }
 
-void burn(uint64_t ns) {
-  for (uint64_t end = thread_cpu_ns() + ns; thread_cpu_ns() < end;)
+static uint64_t burn_by(uint64_t (*now)(void), uint64_t ns) {
+  uint64_t start = now(), spent;
+  while ((spent = now() - start) < ns)
     for (int i = 0; i < 50000; i++)
       __asm__ volatile("");
+  return spent;
+}
+
+void burn(uint64_t ns) { burn_by(thread_cpu_ns, ns); }
+
+extern void __tsan_init(void) __attribute__((weak));
+
+bool samples_on_ticks(void) {
+  static _Atomic enum { UNKNOWN, YES, NO } answer;
+  if (answer == UNKNOWN) {
+    int event = __tsan_init ? -1 : st_clock_probe_event();
+    answer = event < 0 ? YES : NO;
+    if (event >= 0)
+      close(event);
+  }
+  return answer == YES;
+}
+
+static uint64_t thread_ticks_ns(void) {
+  enum { TICKS_OF_THIS_THREAD = -4 }; // the kernel's encoding of a CPU clock
+  struct timespec time;
+  clock_gettime(TICKS_OF_THIS_THREAD, &time);
+  return st_nanoseconds(time);
+}
+
+uint64_t burn_sampled(uint64_t ns) {
+  return burn_by(samples_on_ticks() ? thread_ticks_ns : thread_cpu_ns, ns);
 }
 
 pthread_t spawn(void *(*run)(void *), void *argument) {

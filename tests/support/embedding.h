@@ -14,6 +14,13 @@ uint64_t thread_cpu_ns(void);
 // Takes this much of the thread's CPU time, nearly all in user mode.
 void burn(uint64_t ns);
 
+// Whether samplers have only the kernel's ticks here: under qemu or ThreadSanitizer, or without
+// perf events. On a busy machine, ticks can stray far from a thread's CPU time.
+bool samples_on_ticks(void);
+
+// Like burn(), but by the measure that samples follow. Returns how much it took by that measure.
+uint64_t burn_sampled(uint64_t ns);
+
 // Burns until the condition holds, and fails the test if that takes absurdly long.
 #define BURN_UNTIL(condition)                                                                      \
   do {                                                                                             \

@@ -12,7 +12,7 @@
 
 #define PHASE(name)                                                                                \
   __attribute__((noinline)) static void name(void) {                                               \
-    burn(PHASE_NS);                                                                                \
+    burn_sampled(PHASE_NS);                                                                        \
     __asm__ volatile("" : : "r"(#name));                                                           \
   }
 
@@ -43,13 +43,15 @@ TEST(named_profiles_overlap) {
 
 TEST(pause_resume_and_get) {
   stacktick_profiler *profiler = started_profiler(DEFAULTS, false);
+  uint64_t start_ns = thread_cpu_ns();
   first_phase();
+  uint64_t ran_ns = thread_cpu_ns() - start_ns;
   assert_ok(stacktick_profiler_pause(profiler));
   second_phase();
   stacktick_profile *profile;
   assert_ok(stacktick_profiler_get(profiler, NULL, &profile, NULL));
   assert_false(profile->cut_off);
-  assert_in_range(profile->cpu_ns, PHASE_NS * 9 / 10, PHASE_NS * 5 / 4);
+  assert_in_range(profile->cpu_ns, ran_ns * 9 / 10, ran_ns + PHASE_NS / 4);
   assert_phases(profile, "100");
   assert_ok(stacktick_profiler_resume(profiler));
   third_phase();
@@ -125,21 +127,22 @@ TEST(filters_by_instance_thread_and_time) {
   stacktick_vm_destroy(vm);
 }
 
-static void *live_briefly(void *unused) {
+static void *live_briefly(void *total_ns) {
   stacktick_thread *thread;
   if (stacktick_thread_attach(&thread))
     abort();
-  burn(2 * ST_MILLISECOND);
+  *(uint64_t *)total_ns += burn_sampled(2 * ST_MILLISECOND);
   KEEP_FRAME();
-  return unused;
+  return NULL;
 }
 
 TEST(a_thread_that_attaches_is_sampled_at_once) {
   stacktick_profiler *profiler = started_profiler(DEFAULTS, false);
+  uint64_t total_ns = 0;
   for (int i = 0; i < 200; i++)
-    pthread_join(spawn(live_briefly, NULL), NULL);
+    pthread_join(spawn(live_briefly, &total_ns), NULL);
   stacktick_profile *profile = stop_profile(profiler, NULL);
-  assert_in_range(time_in(profile, "live_briefly") / ST_MILLISECOND, 250, 650);
+  assert_in_range(100 * time_in(profile, "live_briefly") / total_ns, 60, 160);
   stacktick_profile_destroy(profile);
   stacktick_profiler_destroy(profiler);
 }
@@ -233,7 +236,6 @@ int main(void) {
                                      cmocka_unit_test(filters_by_instance_thread_and_time),
                                      cmocka_unit_test(a_thread_that_attaches_is_sampled_at_once),
                                      cmocka_unit_test(other_threads_are_found_or_else_mentioned),
-
                                      cmocka_unit_test(a_child_of_fork_leaves_the_profile_alone),
                                      cmocka_unit_test(errors_say_what_is_wrong)};
   return cmocka_run_group_tests(tests, NULL, NULL);

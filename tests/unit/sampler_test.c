@@ -18,9 +18,9 @@ TEST(several_samplers_each_weigh_the_threads_time) {
   stacktick_sampler *samplers[3];
   for (int i = 0; i < 3; i++)
     samplers[i] = started_sampler(add_weight, &sums[i], 0, (i + 1) * INTERVAL_NS);
-  burn(300 * ST_MILLISECOND);
+  burn_sampled(300 * ST_MILLISECOND);
   stacktick_sampler_destroy(samplers[1]);
-  burn(300 * ST_MILLISECOND);
+  burn_sampled(300 * ST_MILLISECOND);
   stacktick_sampler_destroy(samplers[0]);
   stacktick_sampler_destroy(samplers[2]);
   assert_in_range(sums[0] / ST_MILLISECOND, 450, 750);
@@ -34,6 +34,8 @@ static void dawdle(void *sum, const stacktick_tick *tick) {
 }
 
 TEST(a_slow_callback_leaves_its_thread_time_to_run) {
+  if (samples_on_ticks())
+    skip(); // they come too seldom for this callback to be slow
   _Atomic uint64_t sum = 0;
   stacktick_sampler *sampler = started_sampler(dawdle, &sum, 0, INTERVAL_NS);
   uint64_t start = thread_cpu_ns();
