@@ -40,12 +40,12 @@ static stacktick_error consume_snapshot(snapshot copy, stacktick_profile **profi
   return error;
 }
 
+// Reports a write that failed since errno was cleared: a stream keeps no cause of its own.
 static void flush_stream(st_running_profile *running, FILE *out) {
   stacktick_failure *failure = &running->stream_failure;
-  errno = EIO;
   if (!failure->code && (fflush(out) || ferror(out)))
     st_fail(failure, STACKTICK_IO, "cannot write the stream \"%s\": %s", running->name,
-            strerror(errno));
+            strerror(errno ? errno : EIO));
 }
 
 static void feed_stream(st_engine *engine, st_running_profile *running) {
@@ -53,10 +53,12 @@ static void feed_stream(st_engine *engine, st_running_profile *running) {
   stacktick_profile *piece = NULL;
   stacktick_failure *failure = &running->stream_failure;
   if (!failure->code && !take_snapshot(engine, running->first_segment, &copy, failure) &&
-      !consume_snapshot(copy, &piece, failure))
+      !consume_snapshot(copy, &piece, failure)) {
+    errno = 0;
     st_stream_add(running->stream, piece, failure);
+    flush_stream(running, running->stream->out.file);
+  }
   stacktick_profile_destroy(piece);
-  flush_stream(running, running->stream->out.file);
   running->first_segment = engine->recording.segment.serial;
 }
 
@@ -195,6 +197,7 @@ stacktick_error st_profiles_remove(st_profiles *profiles, st_running_profile *ru
     FILE *out = running->stream->out.file;
     st_engine_take_in(engine);
     feed_stream(engine, running);
+    errno = 0;
     st_stream_finish(running->stream);
     flush_stream(running, out);
   }

@@ -220,6 +220,7 @@ TEST(errors_say_what_is_wrong) {
   assert_fails(stacktick_profiler_save(profiler, NULL, "/dev/null/p", &failure), STACKTICK_IO,
                "/dev/null/p");
   FILE *full = fopen("/dev/full", "w");
+  setvbuf(full, NULL, _IONBF, 0); // so that a write fails, and not only the flush
   assert_ok(stacktick_profiler_stream(profiler, "s", STACKTICK_STREAM_TRACE, full, NULL));
   assert_fails(stacktick_profiler_get(profiler, "s", &profile, &failure), STACKTICK_WRONG_STATE,
                "stream");
