@@ -1,10 +1,10 @@
 #include "symbolize/demangle.h"
 
-#include <ctype.h>
 #include <setjmp.h>
 #include <string.h>
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
 
 #include "core/macros.h"
 
@@ -30,7 +30,7 @@ static bool starts_with(const char *string, const char *prefix) {
   return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_' || c & 0x80; }
+static bool is_word(char c) { return ISALNUM(c) || c == '_' || c & 0x80; }
 
 // The length of the operator's name at `at`, whose brackets are not a group; 0 if there is none.
 static size_t operator_length(const char *at, char before) {
@@ -113,7 +113,7 @@ static char *unwrap_type(char *name) {
 }
 
 bool st_is_mangled(const char *symbol) {
-  return starts_with(symbol, "_Z") || (starts_with(symbol, "_R") && isupper((uint8_t)symbol[2]));
+  return starts_with(symbol, "_Z") || (starts_with(symbol, "_R") && ISUPPER(symbol[2]));
 }
 
 // Compilers add these to the parts and copies that they make of a function.
