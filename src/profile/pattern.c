@@ -6,7 +6,7 @@
 
 #include "core/macros.h"
 
-typedef enum fit { FIT_NONE, FIT_LOOSE, FIT_LAST_PART, FIT_EXACT } fit;
+typedef enum fit { FIT_NONE, FIT_BY_ROLE, FIT_LOOSE, FIT_LAST_PART, FIT_EXACT } fit;
 
 static fit fit_of(const char *pattern, const char *name) {
   size_t size = strlen(name), wanted = strlen(pattern);
@@ -57,7 +57,10 @@ static fit process_fit(const stacktick_profile *profile, const char *pattern, si
 }
 
 static fit thread_fit(const stacktick_profile *profile, const char *pattern, size_t row) {
-  return fit_with_id(pattern, profile->threads[row].name, profile->threads[row].id);
+  const stacktick_profile_thread *thread = &profile->threads[row];
+  fit by_name = fit_with_id(pattern, thread->name, thread->id);
+  bool is_main = thread->id == profile->processes[thread->process].pid;
+  return by_name == FIT_NONE && is_main && strcmp(pattern, "main") == 0 ? FIT_BY_ROLE : by_name;
 }
 
 static fit function_fit(const stacktick_profile *profile, const char *pattern, size_t row) {

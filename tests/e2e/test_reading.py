@@ -68,6 +68,7 @@ class Report(Reading):
         early, late = self.stacks("--to", middle), self.stacks("--from", middle)
         self.assertAlmostEqual(early.seconds() + late.seconds(), stacks.seconds(), delta=1e-4)
         self.assertEqual(self.stacks("--process", "loops", "--thread", "loops"), stacks)
+        self.assertEqual(self.stacks("--thread", "main"), stacks)
         self.assertIn("no thread", self.tool("report", "--thread", "absent", status=1).stderr)
 
     def test_a_wall_clock_report_says_who_held_the_lock(self):
