@@ -14,5 +14,6 @@ add_custom_command(OUTPUT ${generated}/viewer_page.c
           -P ${CMAKE_CURRENT_LIST_DIR}/embed_viewer.cmake
   DEPENDS ${viewer_files} ${CMAKE_CURRENT_LIST_DIR}/embed_viewer.cmake VERBATIM)
 
-target_sources(st_profile PRIVATE ${generated}/pprof.pb-c.c ${generated}/viewer_page.c)
+target_sources(st_profile PRIVATE ${generated}/pprof.pb-c.c)
+target_sources(st_command_only PRIVATE ${generated}/viewer_page.c)
 target_include_directories(st_profile SYSTEM PRIVATE ${generated})

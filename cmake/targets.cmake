@@ -1,16 +1,16 @@
 # libstacktick-profile, the command and the agent.
 stacktick_part(st_profile base format codemap symbolize outside record profile report export
-               import view profiler)
+               import profiler)
 target_link_libraries(st_profile PUBLIC st_dependencies)
 # What only the command uses, and libstacktick-profile leaves out.
-stacktick_part(st_continuous continuous push)
-target_link_libraries(st_continuous PUBLIC st_dependencies)
+stacktick_part(st_command_only continuous push view)
+target_link_libraries(st_command_only PUBLIC st_dependencies)
 include(${CMAKE_CURRENT_LIST_DIR}/generated.cmake)
 add_subdirectory(${PROJECT_SOURCE_DIR}/adapters adapters)
 
 # Everything with its inner names visible, for the command and the unit tests.
 add_library(st_internal STATIC)
-target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_continuous st_adapters)
+target_link_libraries(st_internal PUBLIC st_signal_safe st_sampler st_profile st_command_only st_adapters)
 
 # The profile library has its own copy of a few of libstacktick's files, which keep no state.
 set(stateless core/ring.c core/${CMAKE_SYSTEM_PROCESSOR}/syscall.S capture/emit.c unwind/tables.c)
