@@ -48,7 +48,7 @@ sanitize:
 	ctest --test-dir build-tsan --output-on-failure -R '^(sampler_races|profiler)_test$$'
 
 test-arm:
-	@scripts/install-packages arm
+	@scripts/install-packages build arm
 	scripts/test-arm
 
 fuzz:

@@ -50,3 +50,17 @@ target_link_options(profile_memory_test PRIVATE
 target_link_options(profiler_memory_test PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray
                     LINKER:--wrap=aligned_alloc,--wrap=strdup,--wrap=mmap)
+
+# The walk again, with signed return addresses, and static without frame pointers.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  foreach(name walk_signed_test walk_static_test)
+    add_executable(${name} unit/walk_test.c support/test.c)
+    target_include_directories(${name} PRIVATE . static)
+    target_link_libraries(${name} PRIVATE st_signal_safe st_sampler Threads::Threads)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  endforeach()
+  target_compile_options(walk_signed_test PRIVATE -mbranch-protection=pac-ret+leaf)
+  target_compile_options(walk_static_test PRIVATE -fomit-frame-pointer)
+  target_link_options(walk_static_test PRIVATE -static)
+endif()
