@@ -48,7 +48,7 @@ struct stacktick_java_poller {
   stacktick_frame *frames; // max_frames
 };
 
-// These need the lock. The first also needs a JNI frame for its local references.
-void st_java_ring_take(stacktick_java_poller *poller, const st_java_track *track,
+// These need the lock.
+void st_java_ring_take(stacktick_java_poller *poller, JNIEnv *jni, const st_java_track *track,
                        uint64_t weight_ns);
 stacktick_error st_java_ring_flush(stacktick_java_poller *poller);

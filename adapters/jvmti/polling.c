@@ -3,7 +3,7 @@
 
 #include "jvmti/poller.h"
 
-enum { BILLION = 1000000000, LOCAL_REFERENCES = 16 };
+enum { BILLION = 1000000000 };
 
 static void change_state(stacktick_java_poller *poller, st_poller_state state) {
   poller->state = state;
@@ -14,13 +14,8 @@ static void change_state(stacktick_java_poller *poller, st_poller_state state) {
 static void poll_threads(stacktick_java_poller *poller, JNIEnv *jni) {
   uint64_t now = stacktick_now(), elapsed = now - poller->last_poll_ns;
   poller->last_poll_ns = now;
-  if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES)) {
-    (*jni)->ExceptionClear(jni);
-    return;
-  }
   for (size_t i = 0; i < poller->options.thread_count; i++)
-    st_java_ring_take(poller, &poller->tracks[i], elapsed);
-  (*jni)->PopLocalFrame(jni, NULL);
+    st_java_ring_take(poller, jni, &poller->tracks[i], elapsed);
   if (poller->options.drain)
     st_java_ring_flush(poller); // what does not fit now goes next time
 }

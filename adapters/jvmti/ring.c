@@ -34,7 +34,7 @@ static void make_room(st_java_slot *slot, size_t count) {
   }
 }
 
-void st_java_ring_take(stacktick_java_poller *poller, const st_java_track *track,
+void st_java_ring_take(stacktick_java_poller *poller, JNIEnv *jni, const st_java_track *track,
                        uint64_t weight_ns) {
   jvmtiEnv *jvmti = poller->jvmti;
   size_t limit = poller->options.max_frames;
@@ -52,7 +52,7 @@ void st_java_ring_take(stacktick_java_poller *poller, const st_java_track *track
   size_t wanted = (size_t)found < limit ? (size_t)found : limit, count = 0;
   make_room(slot, wanted);
   for (; count < wanted && count < slot->room; count++) {
-    st_java_site *site = st_java_sites_get(&poller->sites, jvmti, poller->places[count]);
+    st_java_site *site = st_java_sites_get(&poller->sites, jvmti, jni, poller->places[count]);
     if (!site)
       break;
     slot->frames[count] = &site->frame;

@@ -62,29 +62,32 @@ static st_java_site *make_site(const char *class_name, const char *method, const
   return site;
 }
 
-static st_java_site *name_site(jvmtiEnv *jvmti, jmethodID id) {
+static st_java_site *name_site(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id) {
   jclass holder;
+  if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &holder))
+    return NULL;
   char *signature = NULL, *method = NULL, *source = NULL;
   st_java_site *site = NULL;
-  if (!(*jvmti)->GetMethodDeclaringClass(jvmti, id, &holder) &&
-      !(*jvmti)->GetClassSignature(jvmti, holder, &signature, NULL) && signature[0] == 'L' &&
+  if (!(*jvmti)->GetClassSignature(jvmti, holder, &signature, NULL) && signature[0] == 'L' &&
       !(*jvmti)->GetMethodName(jvmti, id, &method, NULL, NULL)) {
     if ((*jvmti)->GetSourceFileName(jvmti, holder, &source))
       source = NULL;
     signature[strlen(signature) - 1] = 0; // "Ljava/util/Map;"
     site = make_site(signature + 1, method, source);
   }
+  (*jni)->DeleteLocalRef(jni, holder); // a stack may have more new frames than a JVM has references
   st_jvmti_free(jvmti, signature);
   st_jvmti_free(jvmti, method);
   st_jvmti_free(jvmti, source);
   return site;
 }
 
-st_java_site *st_java_sites_get(st_java_sites *sites, jvmtiEnv *jvmti, jvmtiFrameInfo place) {
+st_java_site *st_java_sites_get(st_java_sites *sites, jvmtiEnv *jvmti, JNIEnv *jni,
+                                jvmtiFrameInfo place) {
   st_java_site **known = tfind(&(st_java_site){.place = place}, &sites->tree, compare);
   if (known)
     return *known;
-  st_java_site *site = name_site(jvmti, place.method);
+  st_java_site *site = name_site(jvmti, jni, place.method);
   if (!site)
     return NULL;
   site->place = place;

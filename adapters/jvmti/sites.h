@@ -23,7 +23,8 @@ typedef struct st_java_sites {
 } st_java_sites;
 
 // Returns NULL if the place cannot be named.
-st_java_site *st_java_sites_get(st_java_sites *sites, jvmtiEnv *jvmti, jvmtiFrameInfo place);
+st_java_site *st_java_sites_get(st_java_sites *sites, jvmtiEnv *jvmti, JNIEnv *jni,
+                                jvmtiFrameInfo place);
 
 // Frees those that are not marked as in use, and clears the marks.
 void st_java_sites_sweep(st_java_sites *sites);
