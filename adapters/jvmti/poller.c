@@ -1,6 +1,7 @@
 // Makes and destroys a poller.
 #include "jvmti/poller.h"
 
+#include <stacktick/sized.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,10 +67,10 @@ static stacktick_error set_up(stacktick_java_poller *poller, JNIEnv *jni) {
     poller->jvmti = NULL;
     return STACKTICK_WRONG_STATE;
   }
-  // Without these, frames only lack their files and lines.
-  (*poller->jvmti)
-      ->AddCapabilities(poller->jvmti, &(jvmtiCapabilities){.can_get_source_file_name = 1,
-                                                            .can_get_line_numbers = 1});
+  // Without these, frames only lack their files or lines. A request is granted whole or not at all.
+  jvmtiEnv *jvmti = poller->jvmti;
+  (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_get_source_file_name = 1});
+  (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
   poller->tracks = calloc(chosen ? chosen : 1, sizeof *poller->tracks);
   poller->ring = calloc(options->capacity, sizeof *poller->ring);
   poller->places = calloc(options->max_frames + 1, sizeof *poller->places);
@@ -89,22 +90,33 @@ static JNIEnv *attached_jni(JavaVM *vm) {
   return (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK ? jni : NULL;
 }
 
+static stacktick_error read_options(const stacktick_java_poller_options *given,
+                                    stacktick_java_poller_options *own) {
+  stacktick_error error = stacktick_sized_copy(own, sizeof *own, given);
+  if (error)
+    return error;
+  own->interval_ns = own->interval_ns ? own->interval_ns : INTERVAL_NS;
+  own->capacity = own->capacity ? own->capacity : CAPACITY;
+  own->max_frames = own->max_frames ? own->max_frames : MAX_FRAMES;
+  bool sound = own->vm && (own->threads || !own->thread_count) && own->max_frames <= FRAME_LIMIT &&
+               own->interval_ns <= INT64_MAX;
+  return sound ? STACKTICK_OK : STACKTICK_INVALID;
+}
+
 stacktick_error stacktick_java_poller_create(const stacktick_java_poller_options *options,
                                              stacktick_java_poller **poller) {
   *poller = NULL;
-  if (!options || options->struct_size < sizeof *options || !options->vm ||
-      (options->thread_count && !options->threads) || options->max_frames > FRAME_LIMIT)
-    return STACKTICK_INVALID;
-  JNIEnv *jni = attached_jni(options->vm);
+  stacktick_java_poller_options own;
+  stacktick_error error = read_options(options, &own);
+  if (error)
+    return error;
+  JNIEnv *jni = attached_jni(own.vm);
   if (!jni)
     return STACKTICK_WRONG_STATE;
   stacktick_java_poller *made = calloc(1, sizeof *made);
   if (!made)
     return STACKTICK_NO_MEMORY;
-  made->options = *options;
-  made->options.interval_ns = options->interval_ns ? options->interval_ns : INTERVAL_NS;
-  made->options.capacity = options->capacity ? options->capacity : CAPACITY;
-  made->options.max_frames = options->max_frames ? options->max_frames : MAX_FRAMES;
+  made->options = own;
   made->profiles = 1;
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
@@ -114,7 +126,7 @@ stacktick_error stacktick_java_poller_create(const stacktick_java_poller_options
   pthread_mutex_init(&made->steering, NULL);
   pthread_mutex_init(&made->lock, NULL);
 
-  stacktick_error error = set_up(made, jni);
+  error = set_up(made, jni);
   if (error)
     stacktick_java_poller_destroy(made);
   else

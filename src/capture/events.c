@@ -1,11 +1,11 @@
 // What embedders tell the running profiles.
+#include <stacktick/sized.h>
 #include <stacktick/stacktick.h>
 
 #include "capture/emit.h"
 #include "capture/feed.h"
 #include "capture/host.h"
 #include "capture/state.h"
-#include "core/sized.h"
 
 bool st_each_feed(bool (*send)(stacktick_feed *feed, const void *event), const void *event) {
   bool all_sent = true;
@@ -53,7 +53,7 @@ stacktick_error stacktick_code_send_added(stacktick_vm *vm, const stacktick_code
   if (st_host)
     return st_host->stacktick_code_send_added(vm, code);
   stacktick_code own;
-  stacktick_error error = st_sized_copy(&own, sizeof own, code);
+  stacktick_error error = stacktick_sized_copy(&own, sizeof own, code);
   if (error)
     return error;
   return is_sound(&own) ? broadcast(send_added, &own) : STACKTICK_INVALID;
@@ -110,7 +110,7 @@ stacktick_error stacktick_add_polled_sample(const stacktick_polled_sample *sampl
   if (st_host)
     return st_host->stacktick_add_polled_sample(sample);
   stacktick_polled_sample own;
-  stacktick_error error = st_sized_copy(&own, sizeof own, sample);
+  stacktick_error error = stacktick_sized_copy(&own, sizeof own, sample);
   if (error)
     return error;
   if (own.track >= INT32_MAX || (own.info.frame_count && !own.frames) ||

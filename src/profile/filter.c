@@ -1,10 +1,10 @@
 #include "profile/filter.h"
 
+#include <stacktick/sized.h>
 #include <string.h>
 
 #include "base/failure.h"
 #include "core/macros.h"
-#include "core/sized.h"
 #include "profile/builder_state.h"
 #include "profile/dispatch.h"
 #include "profile/pattern.h"
@@ -25,7 +25,7 @@ typedef struct filtering {
 
 stacktick_filter st_filter_as_known(const stacktick_filter *given) {
   stacktick_filter filter = {.struct_size = sizeof filter};
-  if (given && st_sized_copy(&filter, sizeof filter, given))
+  if (given && stacktick_sized_copy(&filter, sizeof filter, given))
     filter.struct_size = 0;
   return filter;
 }

@@ -1,9 +1,9 @@
 // The public calls: they check their arguments, and let in one caller at a time.
+#include <stacktick/sized.h>
 #include <unistd.h>
 
 #include "base/failure.h"
 #include "core/macros.h"
-#include "core/sized.h"
 #include "profiler/profiles.h"
 
 enum { DEFAULT_BUFFER_SIZE = 2 << 20, LEAST_BUFFER_SIZE = 64 << 10, MOST_BUFFER_SIZE = 1 << 30 };
@@ -23,7 +23,7 @@ stacktick_error stacktick_profiler_create(const stacktick_profiler_options *opti
     return st_fail(failure, STACKTICK_INVALID, "there is no place for the profiler");
   *profiler = NULL;
   stacktick_profiler_options own = {0};
-  stacktick_error error = options ? st_sized_copy(&own, sizeof own, options) : STACKTICK_OK;
+  stacktick_error error = options ? stacktick_sized_copy(&own, sizeof own, options) : STACKTICK_OK;
   if (error)
     return st_fail(failure, error, "the profiler's options %s",
                    error == STACKTICK_TOO_NEW ? "need a newer stacktick"

@@ -1,10 +1,10 @@
 #include "sampler/samplers.h"
 
+#include <stacktick/sized.h>
 #include <unistd.h>
 
 #include "capture/dispatch.h"
 #include "capture/host.h"
-#include "core/sized.h"
 #include "sampler/fork.h"
 #include "sampler/handler.h"
 #include "sampler/kernel.h"
@@ -40,7 +40,7 @@ stacktick_error stacktick_sampler_create(const stacktick_sampler_options *option
   if (st_host)
     return st_host->stacktick_sampler_create(options, sampler);
   stacktick_sampler_options own;
-  stacktick_error error = st_sized_copy(&own, sizeof own, options);
+  stacktick_error error = stacktick_sized_copy(&own, sizeof own, options);
   if (error)
     return error;
   if (!sampler || !own.sample_stack || own.thread_id < 0 ||

@@ -1,9 +1,9 @@
 #include "sampler/vms.h"
 
 #include <pthread.h>
+#include <stacktick/sized.h>
 
 #include "capture/host.h"
-#include "core/sized.h"
 #include "sampler/fork.h"
 #include "sampler/lock.h"
 #include "sampler/memory.h"
@@ -32,7 +32,7 @@ stacktick_error stacktick_vm_create(const stacktick_vm_options *options, stackti
   if (st_host)
     return st_host->stacktick_vm_create(options, vm);
   stacktick_vm_options own;
-  stacktick_error error = st_sized_copy(&own, sizeof own, options);
+  stacktick_error error = stacktick_sized_copy(&own, sizeof own, options);
   if (error)
     return error;
   if (!vm || (own.walk_every_thread && !own.walker.visit))

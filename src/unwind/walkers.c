@@ -1,5 +1,6 @@
 // The walk that VMs' walkers take part in.
-#include "core/sized.h"
+#include <stacktick/sized.h>
+
 #include "unwind/walk_state.h"
 
 // Ends a walk in which walkers replace frame after frame with nothing.
@@ -214,7 +215,7 @@ void stacktick_walk_describe(stacktick_walk *walk, const stacktick_code *code,
                              uint64_t fingerprint) {
   st_describer *describer = walk->output->describer;
   stacktick_code own;
-  if (describer && st_sized_copy(&own, sizeof own, code) == STACKTICK_OK)
+  if (describer && stacktick_sized_copy(&own, sizeof own, code) == STACKTICK_OK)
     describer->describe(describer, &own, fingerprint);
 }
 

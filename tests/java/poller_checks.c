@@ -144,6 +144,23 @@ static void what_is_not_a_thread_is_refused(void **state) {
   assert_null(poller);
 }
 
+static void options_from_other_versions_are_taken(void **state) {
+  (void)state;
+  stacktick_java_poller *poller;
+  struct {
+    stacktick_java_poller_options known;
+    uint64_t later;
+  } options = {{.struct_size = sizeof options, .vm = vm}, 1};
+  assert_int_equal(stacktick_java_poller_create(&options.known, &poller), STACKTICK_TOO_NEW);
+  options.later = 0;
+  assert_int_equal(stacktick_java_poller_create(&options.known, &poller), STACKTICK_OK);
+  stacktick_java_poller_destroy(poller);
+  options.known.struct_size = offsetof(stacktick_java_poller_options, threads);
+  options.known.thread_count = 1; // past the end, so it is not read
+  assert_int_equal(stacktick_java_poller_create(&options.known, &poller), STACKTICK_OK);
+  stacktick_java_poller_destroy(poller);
+}
+
 static size_t restart(stacktick_java_poller *poller, int times) {
   for (int i = 0; i < times; i++) {
     assert_int_equal(stacktick_java_poller_start(poller), STACKTICK_WRONG_STATE);
@@ -250,6 +267,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(deep_stacks_are_marked_as_cut_short),
       cmocka_unit_test(two_pollers_watch_different_threads),
       cmocka_unit_test(what_is_not_a_thread_is_refused),
+      cmocka_unit_test(options_from_other_versions_are_taken),
       cmocka_unit_test(restarts_leak_nothing),
       cmocka_unit_test(samples_wait_in_the_ring_for_each_profile),
       cmocka_unit_test(polled_samples_line_up_with_native_ones),

@@ -12,7 +12,7 @@ extern "C" {
 
 typedef struct stacktick_java_poller stacktick_java_poller;
 
-// A zero takes the default.
+// A field that is 0 takes its default.
 typedef struct stacktick_java_poller_options {
   size_t struct_size; // sizeof(stacktick_java_poller_options)
   JavaVM *vm;
