@@ -17,6 +17,11 @@ enum {
   EVENT_MAPPING_SIZE = 1,     // the kernel rounds it up to the event's header page
 };
 
+// Ticks are checked against the exact clock over a stretch of up to this, which starts out as if
+// they had agreed for a while.
+#define LONGEST_CHECK_NS (2 * ST_SECOND)
+#define TRUSTED_NS (50 * ST_MILLISECOND)
+
 // The kernel's clock ids for a thread: user plus system ticks, user ticks, and exact CPU time.
 typedef enum cpu_clock { ALL_TICKS, USER_TICKS, EXACT } cpu_clock;
 
@@ -154,6 +159,21 @@ static uint64_t rest_ns(const st_clock *clock) {
   return st_watches_rest(&clock->watches, clock->user_ns + clock->system_ns);
 }
 
+// The kernel charges a whole tick to whichever thread it finds. Where threads share a CPU, those
+// that run long pay for those that run between ticks, so ticks are scaled to the exact clock.
+// `latest_ns` is left out of that: the tick that brought us here is no fair draw.
+static uint64_t in_exact_time(st_clock *clock, uint64_t weight_ns, uint64_t latest_ns) {
+  uint64_t ticks_ns = clock->user_ns + clock->system_ns - clock->since_ticks_ns;
+  uint64_t exact_ns = st_thread_cpu_ns(clock->thread_id) - clock->since_exact_ns;
+  if (ticks_ns > LONGEST_CHECK_NS) {
+    clock->since_ticks_ns += ticks_ns / 2;
+    clock->since_exact_ns += exact_ns / 2;
+  }
+  uint64_t ticks_us = (ticks_ns - ST_MIN(ticks_ns, latest_ns) + TRUSTED_NS) / ST_MICROSECOND;
+  uint64_t exact_us = (exact_ns - ST_MIN(exact_ns, latest_ns) + TRUSTED_NS) / ST_MICROSECOND;
+  return weight_ns / ST_MICROSECOND * exact_us / ticks_us * ST_MICROSECOND;
+}
+
 static st_clock_tick timer_fired(st_clock *clock) {
   uint64_t last_watched_ns = watched_ns(clock), last_user_ns = clock->user_ns,
            last_system_ns = clock->system_ns;
@@ -167,9 +187,9 @@ static st_clock_tick timer_fired(st_clock *clock) {
     start_event(clock);
   // Only a call that kept the signal waiting takes the thread from a rest into a watch.
   bool in_kernel = system_ns > ST_MIN(user_ns, watched / 2);
-  uint64_t counted_ns = in_kernel ? system_ns : timer_counts_user ? user_ns : 0;
-  return (st_clock_tick){
-      thin_out(clock, st_watched_weight(&clock->watches, ST_MIN(counted_ns, watched))), in_kernel};
+  uint64_t counted_ns = ST_MIN(watched, in_kernel ? system_ns : timer_counts_user ? user_ns : 0);
+  uint64_t weight_ns = thin_out(clock, st_watched_weight(&clock->watches, counted_ns));
+  return (st_clock_tick){weight_ns ? in_exact_time(clock, weight_ns, counted_ns) : 0, in_kernel};
 }
 
 st_clock_tick st_clock_fired(st_clock *clock, uint8_t source) {
@@ -192,6 +212,8 @@ static void start_timer(st_clock *clock) {
   }
   clock->system_ns = 0;
   read_ticks(clock, &clock->user_ns, &clock->system_ns);
+  clock->since_ticks_ns = clock->user_ns + clock->system_ns;
+  clock->since_exact_ns = st_thread_cpu_ns(clock->thread_id);
   struct timespec tick = {0};
   ST_SYSCALL(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
   clock->watches = st_watches_plan(st_nanoseconds(tick), clock->interval_ns,

@@ -23,6 +23,7 @@ typedef struct st_clock {
   int timer;
   uint64_t user_ns, system_ns; // when the timer last fired
   st_watches watches;
+  uint64_t since_ticks_ns, since_exact_ns; // the stretch over which ticks are checked
   uint64_t random;
 
   void *event; // a mapping, which keeps the event alive with no descriptor

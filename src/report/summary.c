@@ -153,8 +153,8 @@ static void print_advice(st_printer *printer, const st_trust *trust) {
     warn(printer, "With so few samples, shares are rough. Run longer, or raise the rate with -F.");
   if (poorly_covered(trust))
     warn(printer,
-         "No sample covers %s of CPU time, as when processes are very short or cannot be "
-         "sampled. Shares are of the rest.",
+         "No sample covers %s of CPU time, as when processes are starting, ending or "
+         "cannot be sampled. Shares are of the rest.",
          st_amount_text(uncovered_ns(trust), "").text);
   if (poor_rate(trust) && !trust->note_count)
     warn(printer, "The clock fell short of the %s Hz asked for. Run longer for the same precision.",

@@ -1,4 +1,7 @@
 """The clock gives each function the share of CPU time that the program measures for itself."""
+import os
+import subprocess
+
 from harness import TOOL, Case
 
 
@@ -34,6 +37,14 @@ class Clock(Case):
         # The timer then watches two ticks in five, in runs.
         self.check("kernel", points=12, flags=["-F", 100])
         self.assertGreater(self.info()["cpu_covered"], 0.8)
+
+    def test_system_time_beside_a_process_that_the_ticks_miss(self):
+        one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        with subprocess.Popen([*one_cpu, self.compile("between_ticks.c")]) as neighbour:
+            try:
+                self.check("kernel", prefix=one_cpu)
+            finally:
+                neighbour.kill()
 
     def test_without_perf_events(self):
         self.check("split", points=8, prefix=[self.compile("deny_perf.c")])

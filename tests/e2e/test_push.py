@@ -83,6 +83,16 @@ class Delivery(PushCase):
         self.assert_truth(output, stacks)
         self.assertAlmostEqual(stacks.seconds(".*"), self.info(*self.intervals())["total"], delta=0.001)
 
+    def test_a_process_that_is_already_running(self):
+        server = self.stand_in().start()
+        service = self.start(self.compile("service.c"))
+        self.ask(service, "")
+        recorder = self.start(TOOL, "record", "-p", service.pid, "--every", "0.2", "--push", server.url)
+        self.wait_for(lambda: len(server.pushes) > 2)
+        self.end(service)
+        self.end(recorder)
+        self.assert_all_arrived(server)
+
     def test_intervals_arrive_after_an_outage(self):
         server = self.stand_in()
         service = self.push(server)
