@@ -44,11 +44,21 @@ static void add_stack(st_writer *writer, uint32_t caller, uint32_t site) {
   st_writer_put(writer, ST_FIELD_STACK_SITES, st_index_encode(&writer->previous.unseen_site, site));
 }
 
+// Most stacks come right after their caller, as part of a new branch. Those need no place in the
+// map.
+static uint32_t find_stack(st_writer *writer, uint32_t caller, uint32_t site, uint32_t next) {
+  uint32_t successor = caller + 1;
+  if (successor == next || (successor < next && writer->stacks.items[successor].caller == caller &&
+                            writer->stacks.items[successor].site == site))
+    return successor;
+  return st_map_intern(&writer->stacks_by_content, st_pair(caller, site), next);
+}
+
 uint32_t st_writer_stack(st_writer *writer, uint32_t caller, uint32_t site) {
   if (!st_writer_enter(writer))
     return 0;
   uint32_t next = (uint32_t)writer->stacks.count;
-  uint32_t stack = st_map_intern(&writer->stacks_by_content, st_pair(caller, site), next);
+  uint32_t stack = find_stack(writer, caller, site, next);
   if (ST_UNLIKELY(stack >= next) && st_writer_has_memory(writer, stack == next))
     add_stack(writer, caller, site);
   st_writer_leave(writer);
