@@ -7,6 +7,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "core/macros.h"
 #include "core/syscall.h"
 
 #define PRELOAD "LD_PRELOAD"
@@ -37,9 +38,13 @@ bool st_injection_possible(const st_injection *injection) {
 
 int st_environment_inject(const st_injection *injection, char *const *environment,
                           int (*launch)(void *context, char *const *environment), void *context) {
-  // That is a recorder within the recording, starting a program of its own.
-  if (st_environment_find(environment, ST_SESSION_VARIABLE))
-    return launch(context, environment);
+  // The first is a recorder within the recording, starting a program of its own. With the others,
+  // the loader would print the agent's name.
+  static const char *const deterrents[] = {ST_SESSION_VARIABLE, "LD_TRACE_LOADED_OBJECTS",
+                                           "LD_DEBUG"};
+  for (size_t i = 0; i < ST_COUNT(deterrents); i++)
+    if (st_environment_find(environment, deterrents[i]))
+      return launch(context, environment);
 
   // The program's own libraries stay first: some, such as ASan's, insist on it.
   char **theirs = st_environment_find(environment, PRELOAD);
@@ -52,10 +57,10 @@ int st_environment_inject(const st_injection *injection, char *const *environmen
     count++;
   char **copy = alloca((count + 3) * sizeof *copy), **end = copy;
   for (size_t i = 0; i < count; i++)
-    *end++ = &environment[i] == theirs ? preload : environment[i];
-  // Ours come last: a process title has the room of the strings that directly follow the arguments.
-  if (!theirs)
-    *end++ = preload;
+    *end++ = environment[i];
+  // Ours come last, where the loader prefers ours to the program's and getenv() does not. And a
+  // process title has the room of the strings that directly follow the arguments.
+  *end++ = preload;
   *end++ = (char *)injection->variable;
   *end = NULL;
   return launch(context, copy);
@@ -80,12 +85,10 @@ const char *st_environment_restore(void) {
   if (!session)
     return NULL;
   const char *value = *session + sizeof ST_SESSION_VARIABLE;
+  // A library's constructor may have removed it, or put in one of its own.
+  bool has_preload = session != environ && st_environment_find(environ, PRELOAD) == session - 1;
   remove_entry(session);
-  char **preload = st_environment_find(environ, PRELOAD);
-  char *ours = preload ? strrchr(*preload, ':') : NULL;
-  if (ours)
-    *ours = '\0';
-  else if (preload)
-    remove_entry(preload);
+  if (has_preload)
+    remove_entry(st_environment_find(environ, PRELOAD));
   return value;
 }

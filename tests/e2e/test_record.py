@@ -116,6 +116,18 @@ os.execve(os.open("{work}", os.O_RDONLY), ["work"], {{}})"""
         done = self.record("sh", "-c", "echo $LD_PRELOAD; grep -c libm.so /proc/self/maps", env=environment)
         self.assertRegex(done.stdout, r"^libm.so.6\n[1-9]\n$")
 
+    def test_a_preload_leaves_a_process_title_its_room(self):
+        environment = {"LD_PRELOAD": "libm.so.6", "PATH": os.environ["PATH"]}
+        program = self.compile("awkward/process_title.c")
+        bare = self.run_command(program, env=environment)
+        self.assertEqual(self.record(program, env=environment).stdout, bare.stdout)
+
+    def test_the_loader_does_not_name_the_agent(self):
+        for setting in "LD_TRACE_LOADED_OBJECTS=1", "LD_DEBUG=files":
+            done = self.record("env", setting, "true")
+            self.assertIn("libc.so", done.stdout + done.stderr)
+            self.assertNotIn("stacktick", done.stdout + done.stderr)
+
     def test_what_a_library_does_before_the_agent_starts_is_kept(self):
         self.run_command("gcc", self.compile("early_library.c", output="libearly.so"), "-o", "early")
         self.assertEqual(self.record("./early").stdout, self.run_command("./early").stdout)
