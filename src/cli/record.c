@@ -57,7 +57,7 @@ static bool record(st_recorder *recorder, const st_session_handle *session, st_c
     if (child)
       st_child_wait(child, deadline_of(options));
     else
-      st_attach_wait(options->pid, deadline_of(options));
+      st_attach_wait(recorder, options->pid, deadline_of(options));
     note_obstacles(recorder, session->shared, child);
     st_trust trust;
     st_cli_progress(options->quiet ? NULL : "Naming functions");
@@ -74,8 +74,9 @@ static bool record(st_recorder *recorder, const st_session_handle *session, st_c
 }
 
 // These two return 0, or an exit status after saying why not.
-static int start_command(st_child *child, const st_session_handle *session, char **command) {
-  int status = st_child_start(child, &session->injection, command);
+static int start_command(st_child *child, st_recorder *recorder, const st_session_handle *session,
+                         char **command) {
+  int status = st_child_start(child, recorder, &session->injection, command);
   raise_descriptor_limit();
   if (!status && !child->has_agent)
     st_session_give_notice(session->shared, child->pid);
@@ -121,7 +122,7 @@ int st_record_command(int argc, char **argv) {
   int status = st_recorder_create(&session, &setup, &recorder, &failure)
                    ? st_cli_error("%s", failure.message)
                : options.pid ? attach(recorder, &options)
-                             : start_command(&child, &session, options.command);
+                             : start_command(&child, recorder, &session, options.command);
   if (status) {
     st_keeping_abandon(&keeping);
     return status;

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cli/record_child.h"
 #include "cli/record_scout.h"
 #include "core/futex.h"
 #include "outside/proc.h"
@@ -15,23 +16,28 @@
 #define LOOK_INTERVAL_NS (50 * ST_MILLISECOND)
 
 // A signal that was set to be ignored, as by nohup, stays so.
-static sigset_t ending_signals(void) {
+static void add_unless_ignored(sigset_t *signals, int signal) {
+  struct sigaction action;
+  if (sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+    sigaddset(signals, signal);
+}
+
+static sigset_t watched_signals(void) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
-  struct sigaction hangup;
-  if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-    sigaddset(&signals, SIGHUP);
+  add_unless_ignored(&signals, SIGHUP);
+  add_unless_ignored(&signals, SIGTSTP);
   return signals;
 }
 
 int st_attach_prepare(st_session *session, int id, char *command, size_t size) {
-  sigset_t blocked = ending_signals();
+  sigset_t blocked = watched_signals();
   sigaddset(&blocked, SIGPIPE);
   sigaddset(&blocked, SIGXFSZ);
   // Suspended in the middle of a ptrace stop, we would keep that thread stopped too.
-  sigaddset(&blocked, SIGTSTP);
+  sigaddset(&blocked, SIGTTIN);
   sigaddset(&blocked, SIGTTOU);
   sigprocmask(SIG_BLOCK, &blocked, NULL);
   st_scout_start(session);
@@ -54,14 +60,18 @@ static bool is_alive(int pid) {
   return count;
 }
 
-void st_attach_wait(int pid, uint64_t deadline_ns) {
-  sigset_t signals = ending_signals();
+void st_attach_wait(st_recorder *recorder, int pid, uint64_t deadline_ns) {
+  sigset_t signals = watched_signals();
   struct pollfd ends[] = {{signalfd(-1, &signals, SFD_CLOEXEC), POLLIN},
                           {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN}};
   uint64_t longest_ns = ends[1].fd < 0 ? LOOK_INTERVAL_NS : 3600 * ST_SECOND;
   for (uint64_t now; (now = stacktick_now(), !deadline_ns || now < deadline_ns) && is_alive(pid);) {
     struct timespec wait = st_timespec(ST_MIN(deadline_ns - now, longest_ns));
-    if (ppoll(ends, ST_COUNT(ends), &wait, NULL) > 0)
+    struct signalfd_siginfo got;
+    if (ppoll(ends, ST_COUNT(ends), &wait, NULL) <= 0)
+      continue;
+    if (ends[1].revents || read(ends[0].fd, &got, sizeof got) < 0 || got.ssi_signo != SIGTSTP)
       return;
+    st_recorder_suspend(recorder, st_take_default_action, SIGTSTP);
   }
 }

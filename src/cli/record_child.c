@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,14 +45,14 @@ static int execute(void *command, char *const *environment) {
 }
 
 static _Noreturn void become(const st_child *child, const st_injection *injection, char **command,
-                             int error_pipe) {
+                             int line) {
   sigaction(SIGCHLD, &child->original_child_action, NULL);
   sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
   int error =
       child->has_agent ? st_environment_inject(injection, environ, execute, command) : E2BIG;
   if (error == E2BIG)
     error = execute(command, environ);
-  _exit(write(error_pipe, &error, sizeof error) < 0);
+  _exit(write(line, &error, sizeof error) < 0);
 }
 
 static int fail_to_start(const char *name, int error) {
@@ -80,26 +81,38 @@ static void let_go_of_pipes(void) {
     closedir(open_files);
 }
 
-int st_child_start(st_child *child, const st_injection *injection, char **command) {
+// Perf events cannot be put on a program until it exists, so one that takes no agent is held back
+// until we end our side of the line. The other side ends as it is executed.
+int st_child_start(st_child *child, st_recorder *recorder, const st_injection *injection,
+                   char **command) {
   st_program_kind kind = st_program_inspect(injection, command[0], true);
   child->has_agent = kind == ST_PROGRAM_TAKES_AGENT;
   child->privileged = kind == ST_PROGRAM_PRIVILEGED;
-  int error = 0, error_pipe[2];
-  if (pipe2(error_pipe, O_CLOEXEC) || (child->pid = fork()) < 0)
+  child->recorder = recorder;
+  bool held = kind == ST_PROGRAM_SELF_CONTAINED;
+  int error = 0, line[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) || (child->pid = fork()) < 0)
     return fail_to_start(command[0], errno);
-  if (child->pid == 0)
-    become(child, injection, command, error_pipe[1]);
-  close(error_pipe[1]);
+  if (child->pid == 0) {
+    close(line[0]);
+    while (held && read(line[1], &error, sizeof error) < 0 && errno == EINTR)
+      continue;
+    become(child, injection, command, line[1]);
+  }
+  close(line[1]);
+  if (held)
+    st_recorder_expect_command(recorder, child->pid);
+  shutdown(line[0], SHUT_WR);
   let_go_of_pipes();
-  bool failed = read(error_pipe[0], &error, sizeof error) > 0;
-  close(error_pipe[0]);
+  bool failed = read(line[0], &error, sizeof error) > 0;
+  close(line[0]);
   if (!failed)
     return 0;
   waitpid(child->pid, NULL, 0);
   return fail_to_start(command[0], error);
 }
 
-static void take_default_action(int signal) {
+void st_take_default_action(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
@@ -128,7 +141,7 @@ static void follow_state(st_child *child) {
     child->cpu_ns = ST_MAX(nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime), 1);
   } else if (child->suspending || tcgetpgrp(STDIN_FILENO) == getpgrp()) {
     if (child->suspending || WSTOPSIG(child->status) != SIGSTOP)
-      take_default_action(WSTOPSIG(child->status));
+      st_recorder_suspend(child->recorder, st_take_default_action, WSTOPSIG(child->status));
     child->suspending = false;
   }
 }
@@ -171,6 +184,6 @@ int st_child_end_alike(const st_child *child) {
     return WEXITSTATUS(child->status);
   // A core file of ours would overwrite the command's.
   prctl(PR_SET_DUMPABLE, 0);
-  take_default_action(WTERMSIG(child->status));
+  st_take_default_action(WTERMSIG(child->status));
   return EXIT_SIGNALLED + WTERMSIG(child->status);
 }

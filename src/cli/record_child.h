@@ -4,11 +4,12 @@
 
 #include <signal.h>
 
-#include "record/session.h"
+#include "record/recorder.h"
 
 typedef struct st_child {
   int pid;
   int scout;
+  st_recorder *recorder;
   bool has_agent;
   bool privileged;
   bool ended;
@@ -24,10 +25,14 @@ typedef struct st_child {
 void st_child_prepare(st_child *child, st_session *session);
 
 // Returns 0, or after saying why not, the exit status that a shell would give.
-int st_child_start(st_child *child, const st_injection *injection, char **command);
+int st_child_start(st_child *child, st_recorder *recorder, const st_injection *injection,
+                   char **command);
 
 // Returns when the command has ended, or at `deadline_ns` if that is not 0.
 void st_child_wait(st_child *child, uint64_t deadline_ns);
+
+// Lets a blocked signal do to us what it does by default.
+void st_take_default_action(int signal);
 
 // Returns the command's exit status, or dies of the signal that killed it.
 int st_child_end_alike(const st_child *child);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "outside/events.h"
 #include "outside/obstacle.h"
@@ -17,7 +18,6 @@
 #define THREAD_PATIENCE_NS (500 * ST_MICROSECOND)
 #define PROCESS_PATIENCE_NS (5 * ST_MILLISECOND)
 #define LOADER_PATIENCE_NS (500 * ST_MILLISECOND)
-#define NOTABLE_SYSTEM_TIME_NS (50 * ST_MILLISECOND)
 
 bool st_assign_is_ready(const st_outside *outside, uint64_t now) {
   return outside->session->shared->perf != ST_PERF_UNKNOWN ||
@@ -25,9 +25,9 @@ bool st_assign_is_ready(const st_outside *outside, uint64_t now) {
 }
 
 // Under a filter that the probe did not get past, the call could kill us.
-static int try_events(st_outside *outside, int thread) {
+static int try_events(st_outside *outside, int thread, bool from_exec) {
   return outside->session->shared->perf == ST_PERF_ALLOWED || prctl(PR_GET_SECCOMP) == 0
-             ? st_events_open(outside, thread)
+             ? st_events_open(outside, thread, from_exec)
              : EPERM;
 }
 
@@ -35,14 +35,15 @@ bool st_assign_outside(st_watched_thread *thread, int *perf_error, int *trace_er
   st_target *target = thread->target;
   st_task_times times = {0};
   st_proc_times(thread->id, &times);
-  thread->counted_system_ns = thread->first_system_ns = times.system_ns;
+  thread->judged = times;
+  thread->counted_system_ns = times.system_ns;
   st_proc_schedule(&thread->schedule_file, thread->id, &thread->schedule);
-  thread->counted_cpu_ns = thread->schedule.cpu_ns;
   target->through = thread->id;
 
-  *perf_error = times.of_kernel ? EINVAL : try_events(target->outside, thread->id);
+  *perf_error = times.of_kernel ? EINVAL : try_events(target->outside, thread->id, false);
   *trace_error = !*perf_error ? 0 : times.of_kernel ? EINVAL : st_stops_probe(thread->id);
   thread->sampled_by = !*perf_error ? ST_BY_EVENTS : !*trace_error ? ST_BY_STOPS : ST_BY_NOBODY;
+  target->only_stops = thread->sampled_by == ST_BY_STOPS && *perf_error != EMFILE;
   if (thread->sampled_by == ST_BY_EVENTS && !target->has_events) {
     target->has_events = true;
     st_regions_read(target);
@@ -50,25 +51,14 @@ bool st_assign_outside(st_watched_thread *thread, int *perf_error, int *trace_er
   return thread->sampled_by != ST_BY_NOBODY;
 }
 
-bool st_assign_stops_for_runtime(st_watched_thread *thread) {
-  st_runtimes *runtimes = &thread->target->runtimes;
-  if (!runtimes->need_stops) {
-    thread->stops_tried = false;
+void st_assign_before_exec(st_outside *outside, int pid) {
+  if (try_events(outside, pid, true))
+    return;
+  st_watched_thread *thread = st_roster_add(outside, pid, pid, getpid());
+  if (thread) {
     thread->sampled_by = ST_BY_EVENTS;
-  } else if (!thread->stops_tried) {
-    thread->stops_tried = true;
-    int error = st_stops_probe(thread->id);
-    if (!error && st_proc_schedule(&thread->schedule_file, thread->id, &thread->schedule)) {
-      thread->counted_cpu_ns = thread->schedule.cpu_ns;
-      thread->sampled_by = ST_BY_STOPS;
-    } else if (error == EPERM && !runtimes->lack_of_stops_noted) {
-      runtimes->lack_of_stops_noted = true;
-      st_target_note(thread->target,
-                     "Running threads of an interpreter show only native frames, as "
-                     "ptrace may not stop them. Start it with `stacktick record`.");
-    }
+    thread->target->agentless = thread->target->has_events = true;
   }
-  return thread->sampled_by == ST_BY_STOPS;
 }
 
 void st_assign_note_refusal(st_watched_thread *thread, int perf_error, int trace_error) {
@@ -151,6 +141,11 @@ static void decide(st_watched_thread *thread, uint64_t now) {
   if (!st_assign_is_ready(outside, now) ||
       (!target->agentless && !agent_has_passed_over(thread, now)))
     return;
+  // A short thread could end while we ask the same questions of it.
+  if (target->agentless && target->only_stops) {
+    thread->sampled_by = ST_BY_STOPS;
+    return;
+  }
   int perf_error, trace_error;
   if (st_assign_outside(thread, &perf_error, &trace_error))
     st_target_bind(target);
@@ -169,12 +164,13 @@ static void yield_to_agent(st_watched_thread *thread) {
   }
   if (thread->sampled_by == ST_BY_EVENTS && st_events_close(target->outside->events, thread->id)) {
     thread->sampled_by = ST_BY_AGENT;
+    thread->system_by_stops = false;
     target->has_events = target->regions_followed = false;
   }
 }
 
 void st_assign_threads(st_outside *outside, uint64_t now) {
-  outside->has_notices = outside->has_stops = false;
+  outside->has_notices = outside->has_stops = outside->has_system_stops = false;
   for (size_t i = 0; i < outside->threads.count; i++) {
     st_watched_thread *thread = outside->threads.items[i];
     const st_target *target = thread->target;
@@ -183,6 +179,7 @@ void st_assign_threads(st_outside *outside, uint64_t now) {
     else
       yield_to_agent(thread);
     outside->has_stops |= thread->sampled_by == ST_BY_STOPS;
+    outside->has_system_stops |= thread->system_by_stops;
     outside->has_notices |= thread->sampled_by == ST_BY_UNDECIDED && !thread->gone &&
                             (target->agentless || now < target->notice_ends_ns ||
                              (thread->busy_ns && thread->id != target->view.pid));
@@ -190,22 +187,4 @@ void st_assign_threads(st_outside *outside, uint64_t now) {
   for (size_t i = outside->threads.count; !outside->wall && i-- > 0;)
     if (outside->threads.items[i]->sampled_by == ST_BY_AGENT)
       st_roster_remove(outside->threads.items[i], false);
-}
-
-void st_assign_note_system_time(st_outside *outside) {
-  if (outside->system_time_noted || !outside->events || outside->events->sees_kernel)
-    return;
-  for (size_t i = 0; i < outside->threads.count && !outside->system_time_noted; i++) {
-    st_watched_thread *thread = outside->threads.items[i];
-    st_task_times times;
-    outside->system_time_noted =
-        thread->sampled_by == ST_BY_EVENTS && thread->named_ns &&
-        st_proc_times(thread->id, &times) &&
-        times.system_ns > thread->first_system_ns + NOTABLE_SYSTEM_TIME_NS &&
-        times.system_ns > times.user_ns / 10;
-    if (outside->system_time_noted)
-      st_target_note(thread->target,
-                     "What is sampled from outside has no stacks for its system time. For those, "
-                     "record as root or set kernel.perf_event_paranoid to 1.");
-  }
 }

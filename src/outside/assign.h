@@ -9,15 +9,11 @@ bool st_assign_is_ready(const st_outside *outside, uint64_t now);
 // Starts sampling a thread from outside. If nothing works, sets both errors and returns false.
 bool st_assign_outside(st_watched_thread *thread, int *perf_error, int *trace_error);
 
-// For a thread with perf events: whether ptrace samples it instead, as its runtime needs. The
-// events stay, to report its mappings and children.
-bool st_assign_stops_for_runtime(st_watched_thread *thread);
+// Gives a child of ours perf events, if it can have them, that start with its next program.
+void st_assign_before_exec(st_outside *outside, int pid);
 
 // Decides for the threads that are undecided, as far as can be told yet.
 void st_assign_threads(st_outside *outside, uint64_t now);
 
 // Tells the summary, once for each program, why it is not sampled.
 void st_assign_note_refusal(st_watched_thread *thread, int perf_error, int trace_error);
-
-// Tells it if much system time goes unseen.
-void st_assign_note_system_time(st_outside *outside);

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "outside/assign.h"
+#include "outside/churn.h"
 #include "outside/events.h"
+#include "outside/extra_stops.h"
 #include "outside/machine.h"
 #include "outside/regions.h"
 #include "outside/roster.h"
@@ -41,29 +43,22 @@ static st_watched_thread *thread_with_events(st_outside *outside, uint32_t pid, 
   return thread;
 }
 
-// A thread that starts while we attach can both inherit events and be given its own.
-static bool is_first_event(st_watched_thread *thread, size_t buffer, uint32_t event_id) {
-  const st_events *events = thread->target->outside->events;
-  if (!thread->event_ids && !(thread->event_ids = calloc(events->buffers.count, sizeof event_id)))
-    return false;
-  if (!thread->event_ids[buffer])
-    thread->event_ids[buffer] = event_id;
-  return thread->event_ids[buffer] == event_id;
-}
-
 static void take_sample(st_outside *outside, size_t buffer, const void *body, bool in_kernel) {
   const st_event_origin *origin = body;
+  const uint64_t *at = (const void *)(origin + 1);
+  uint64_t period_ns = *at++, chain_length = *at++;
   st_watched_thread *thread = thread_with_events(outside, origin->pid, origin->thread, 0);
-  if (!thread || !is_first_event(thread, buffer, (uint32_t)origin->event_id))
+  uint64_t weight_ns = thread ? st_churn_weigh(thread, buffer, (uint32_t)origin->event_id,
+                                               period_ns, origin->time_ns)
+                              : 0;
+  if (!weight_ns)
     return;
   if (!st_sample_prepare(thread, origin->time_ns)) {
     outside->lost++;
     return;
   }
-  if (st_assign_stops_for_runtime(thread))
+  if (st_extra_stops_replace(thread, origin->time_ns))
     return;
-  const uint64_t *at = (const void *)(origin + 1);
-  uint64_t period_ns = *at++, chain_length = *at++;
   stacktick_sample_info info = {st_chain_kernel_frames(at, chain_length, outside->frames)};
   const uint64_t *callers = at;
   for (at += chain_length; callers < at && *callers != (uint64_t)PERF_CONTEXT_USER;)
@@ -81,15 +76,19 @@ static void take_sample(st_outside *outside, size_t buffer, const void *body, bo
     st_stack_copy copy = {at, size, size == room || in_kernel, callers, caller_count};
     if (!st_sample_walk(thread, &registers, &copy, info.frame_count, &info))
       return;
+    if (info.end == STACKTICK_END_UNREADABLE && size == outside->events->stack_size)
+      st_extra_stops_note_depth(thread, origin->time_ns);
   } else if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
     info.end = STACKTICK_END_NO_RULE;
   }
-  st_sample_write(thread, &info, origin->time_ns, period_ns, in_kernel);
+  st_sample_write(thread, &info, origin->time_ns, weight_ns, in_kernel);
 }
 
 static void take_fork(st_outside *outside, const task_record *task) {
-  const st_watched_thread *parent = st_roster_thread(outside, (int)task->parent_thread);
+  st_watched_thread *parent = st_roster_thread(outside, (int)task->parent_thread);
   st_watched_thread *child = thread_with_events(outside, task->pid, task->thread, task->parent_pid);
+  if (child)
+    st_churn_birth(child, parent, task->time_ns);
   if (!child || !parent)
     return;
   memcpy(child->name, parent->name, sizeof child->name);
@@ -109,6 +108,7 @@ static void take_exit(st_outside *outside, const task_record *task) {
   if (task->thread == task->pid && geteuid() && st_proc_status(thread->id, &status) &&
       (status.users[0] != status.users[1] || status.groups[0] != status.groups[1]))
     st_assign_note_refusal(thread, EACCES, EACCES);
+  st_churn_death(thread);
   st_roster_remove(thread, true);
 }
 

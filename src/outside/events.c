@@ -18,6 +18,12 @@ enum {
 };
 // A buffer holds this much of its CPU's time.
 #define BUFFERED_NS (32 * ST_MILLISECOND)
+// A sample can take 20 us on a virtual machine.
+#define SHORTEST_QUICK_PERIOD_NS (60 * ST_MICROSECOND)
+
+#define IDLE_EVENT                                                                                 \
+  (&(struct perf_event_attr){                                                                      \
+      .config = PERF_COUNT_SW_DUMMY, .disabled = true, .exclude_kernel = true})
 
 static void unmap_buffers(st_events *events) {
   for (size_t i = 0; i < events->buffers.count; i++)
@@ -38,9 +44,7 @@ static bool map_buffers(st_events *events, size_t size) {
 static int make_buffers(st_events *events, uint64_t interval_ns) {
   int error = ENOMEM;
   for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
-    struct perf_event_attr idle = {
-        .config = PERF_COUNT_SW_DUMMY, .disabled = true, .exclude_kernel = true};
-    int descriptor = ST_RESERVE(&events->buffers, 1) ? st_perf_open(&idle, 0, cpu) : -1;
+    int descriptor = ST_RESERVE(&events->buffers, 1) ? st_perf_open(IDLE_EVENT, 0, cpu) : -1;
     if (descriptor >= 0)
       events->buffers.items[events->buffers.count++] = (st_event_buffer){descriptor, cpu};
     else if ((error = errno) != ENODEV)
@@ -74,54 +78,50 @@ static int create_events(st_outside *outside) {
   return 0;
 }
 
-// An inherited event keeps its period for good. One that is 2 to 4% off the interval drifts through
-// any work that repeats at a round rate.
+// An inherited event keeps its period for good. One that is 6 to 12% off the interval drifts
+// through any work that repeats at a round rate, even from one turn on a CPU to the next.
 static uint64_t draw_period(st_outside *outside) {
-  uint64_t least = outside->interval_ns / 50;
+  uint64_t least = outside->interval_ns * 6 / 100;
   uint64_t drift = least + st_random_below(&outside->random, least + 1);
   return st_random_below(&outside->random, 2) ? outside->interval_ns + drift
                                               : outside->interval_ns - drift;
 }
 
-static int open_on_cpu(st_outside *outside, int thread, const st_event_buffer *buffer) {
-  st_events *events = outside->events;
-  struct perf_event_attr event = {
+static uint64_t shortest_quick_period(const st_outside *outside) {
+  return ST_MAX(outside->interval_ns / 12, SHORTEST_QUICK_PERIOD_NS);
+}
+
+static uint64_t draw_quick_period(st_outside *outside) {
+  uint64_t least = shortest_quick_period(outside);
+  return least + st_random_below(&outside->random, least);
+}
+
+static struct perf_event_attr sampling_event(const st_events *events, uint32_t stack_size) {
+  return (struct perf_event_attr){
       .config = PERF_COUNT_SW_TASK_CLOCK,
-      .sample_period = draw_period(outside),
       .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD |
                      PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
       .inherit = true,
       .exclude_kernel = !events->sees_kernel,
       .exclude_callchain_kernel = !events->sees_kernel,
-
-      .mmap = true,
-      .mmap2 = true,
-      .comm = true,
-      .comm_exec = true,
-      .task = true,
       .sample_id_all = true,
       .sample_regs_user = st_sampled_registers,
-      .sample_stack_user = events->stack_size};
+      .sample_stack_user = stack_size};
+}
+
+// With no `buffer`, the event is for every CPU and reports nothing.
+static int open_event(st_events *events, struct perf_event_attr *event, st_event_kind kind,
+                      int thread, const st_event_buffer *buffer) {
   if (!ST_RESERVE(&events->open, 1))
     return ENOMEM;
-  int descriptor = st_perf_open(&event, thread, buffer->cpu);
+  int descriptor = st_perf_open(event, thread, buffer ? buffer->cpu : -1);
   if (descriptor < 0)
     return errno;
-  events->open.items[events->open.count++] = (st_open_event){descriptor, thread};
+  events->open.items[events->open.count++] = (st_open_event){descriptor, thread, kind};
   struct rlimit limit;
   if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)descriptor > limit.rlim_cur / 4 * 3)
     return EMFILE;
-  return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, buffer->descriptor) ? errno : 0;
-}
-
-int st_events_open(st_outside *outside, int thread) {
-  int error = outside->events ? 0 : create_events(outside);
-  st_events *events = outside->events;
-  for (size_t i = 0; !error && i < events->buffers.count; i++)
-    error = open_on_cpu(outside, thread, &events->buffers.items[i]);
-  if (error && events)
-    st_events_close(events, thread);
-  return error;
+  return buffer && ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, buffer->descriptor) ? errno : 0;
 }
 
 static void close_at(st_events *events, size_t index) {
@@ -129,18 +129,91 @@ static void close_at(st_events *events, size_t index) {
   events->open.items[index] = events->open.items[--events->open.count];
 }
 
-bool st_events_close(st_events *events, int thread) {
-  size_t before = events->open.count;
-  for (size_t i = before; i-- > 0;)
-    if (events->open.items[i].thread == thread)
+static void close_from(st_events *events, size_t first) {
+  while (events->open.count > first)
+    close_at(events, first);
+}
+
+int st_events_open(st_outside *outside, int thread, bool from_exec) {
+  int error = outside->events ? 0 : create_events(outside);
+  if (error)
+    return error;
+  st_events *events = outside->events;
+  size_t first = events->open.count;
+  struct perf_event_attr event = sampling_event(events, events->stack_size);
+  event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = true;
+  event.disabled = event.enable_on_exec = from_exec;
+  for (size_t i = 0; !error && i < events->buffers.count; i++) {
+    event.sample_period = draw_period(outside);
+    error = open_event(events, &event, ST_EVENT_ORDINARY, thread, &events->buffers.items[i]);
+  }
+  if (error)
+    close_from(events, first);
+  return error;
+}
+
+bool st_events_open_quick(st_outside *outside, int thread) {
+  // The period is what tells a quick sample from another.
+  if (2 * shortest_quick_period(outside) > outside->interval_ns / 2)
+    return false;
+  st_events *events = outside->events;
+  size_t first = events->open.count;
+  // The kernel swaps the events of a thread and its child when one follows the other on a CPU,
+  // unless the first has an event that it does not hand down.
+  int error = open_event(events, IDLE_EVENT, ST_EVENT_ANCHOR, thread, NULL);
+  struct perf_event_attr event =
+      sampling_event(events, ST_MAX(events->stack_size / 32 * 8, SMALLEST_STACK_COPY));
+  for (size_t i = 0; !error && i < events->buffers.count; i++) {
+    event.sample_period = draw_quick_period(outside);
+    error = open_event(events, &event, ST_EVENT_QUICK, thread, &events->buffers.items[i]);
+  }
+  if (error)
+    close_from(events, first);
+  return !error;
+}
+
+void st_events_close_quick(st_events *events) {
+  for (size_t i = events->open.count; i-- > 0;)
+    if (events->open.items[i].kind != ST_EVENT_ORDINARY)
       close_at(events, i);
-  return events->open.count < before;
+}
+
+size_t st_events_redraw_quick(st_outside *outside) {
+  enum { REDRAWN_OF_EACH_HOLDER = 4 };
+  const st_events *events = outside->events;
+  size_t holders = 0;
+  for (size_t i = 0; i < events->open.count; i++) {
+    const st_open_event *event = &events->open.items[i];
+    holders += event->kind == ST_EVENT_ANCHOR;
+    if (event->kind == ST_EVENT_QUICK &&
+        st_random_below(&outside->random, events->buffers.count) < REDRAWN_OF_EACH_HOLDER)
+      ioctl(event->descriptor, PERF_EVENT_IOC_PERIOD, &(uint64_t){draw_quick_period(outside)});
+  }
+  return holders;
+}
+
+bool st_events_close(st_events *events, int thread) {
+  bool had_ordinary = false;
+  for (size_t i = events->open.count; i-- > 0;)
+    if (events->open.items[i].thread == thread) {
+      had_ordinary |= events->open.items[i].kind == ST_EVENT_ORDINARY;
+      close_at(events, i);
+    }
+  return had_ordinary;
+}
+
+void st_events_enable(const st_events *events, bool enabled) {
+  for (size_t i = 0; events && i < events->open.count; i++)
+    ioctl(events->open.items[i].descriptor,
+          enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void st_events_close_spent(st_events *events) {
   for (size_t i = events->open.count; i-- > 0;) {
     struct pollfd state = {events->open.items[i].descriptor};
-    if (poll(&state, 1, 0) == 1 && state.revents & POLLHUP)
+    // One with no buffer always seems spent.
+    if (events->open.items[i].kind == ST_EVENT_ORDINARY && poll(&state, 1, 0) == 1 &&
+        state.revents & POLLHUP)
       close_at(events, i);
   }
 }
@@ -182,8 +255,7 @@ void st_events_drain(st_outside *outside) {
 void st_events_destroy(st_events *events) {
   if (!events)
     return;
-  while (events->open.count)
-    close_at(events, 0);
+  close_from(events, 0);
   unmap_buffers(events);
   for (size_t i = 0; i < events->buffers.count; i++)
     close(events->buffers.items[i].descriptor);

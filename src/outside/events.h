@@ -10,9 +10,20 @@ typedef struct st_event_buffer {
   st_perf_buffer ring;
 } st_event_buffer;
 
+typedef enum st_event_kind { ST_EVENT_ORDINARY, ST_EVENT_QUICK, ST_EVENT_ANCHOR } st_event_kind;
+
 typedef struct st_open_event {
   int descriptor, thread;
+  st_event_kind kind;
 } st_open_event;
+
+// For churn.c.
+typedef struct st_churn {
+  uint64_t credit; // in intervals
+  size_t holder_count;
+  uint64_t opened_ns, closed_ns;
+  uint64_t offered_ns, next_kept_ns;
+} st_churn;
 
 typedef struct st_events {
   ST_VECTOR(st_event_buffer) buffers;
@@ -20,15 +31,26 @@ typedef struct st_events {
   uint64_t buffered_ns; // how much of its CPU's time a buffer holds
   bool sees_kernel;
   ST_VECTOR(st_open_event) open;
+  st_churn churn;
   _Alignas(8) char joined[1 << 16]; // a record that wraps around its buffer's end
 } st_events;
 
 // Returns 0 or an error number.
-int st_events_open(st_outside *outside, int thread);
+int st_events_open(st_outside *outside, int thread, bool from_exec);
+
+// Quick events have a far shorter period, copy less of the stack, and report nothing but samples.
+bool st_events_open_quick(st_outside *outside, int thread);
+void st_events_close_quick(st_events *events);
+
+// Changes the period that some of them hand down. Returns how many threads hold any.
+size_t st_events_redraw_quick(st_outside *outside);
 
 // Closes the events that were opened on `thread`, and with them those that others inherited.
-// Returns whether it had any.
+// Returns whether it had ordinary ones.
 bool st_events_close(st_events *events, int thread);
+
+// Stops or restarts them all. Nothing is reported meanwhile.
+void st_events_enable(const st_events *events, bool enabled);
 
 // Closes those that have no thread left.
 void st_events_close_spent(st_events *events);

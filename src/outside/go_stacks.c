@@ -17,6 +17,8 @@ static const char *function_at(st_target *target, uintptr_t address) {
   return st_code_file_go_function(region->file, address - region->bias);
 }
 
+bool st_go_is_at(st_target *target, uintptr_t address) { return *function_at(target, address); }
+
 // A thread's own stack begins with one of these. Any frame pointer there is left over.
 static bool starts_stack(const char *function) {
   static const char *const names[] = {"runtime.mstart", "runtime.mcall", "runtime.rt0_go",

@@ -41,6 +41,11 @@ bool st_memory_read_now(int thread, uintptr_t address, void *out, size_t size) {
   return st_memory_read_some(thread, address, out, size) == size;
 }
 
+bool st_memory_write(int thread, uintptr_t address, const void *bytes, size_t size) {
+  return process_vm_writev(thread, &(struct iovec){(void *)bytes, size}, 1,
+                           &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
+}
+
 static const char *cached_page(st_memory *memory, uintptr_t address) {
   size_t slot = address / PAGE % CACHED_PAGES;
   page *cached = &memory->pages[slot];

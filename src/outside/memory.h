@@ -24,3 +24,5 @@ stacktick_reader *st_memory_begin(st_target *target, uintptr_t sp, const st_stac
 // Returns how many bytes could be read.
 size_t st_memory_read_some(int thread, uintptr_t address, void *out, size_t size);
 bool st_memory_read_now(int thread, uintptr_t address, void *out, size_t size);
+
+bool st_memory_write(int thread, uintptr_t address, const void *bytes, size_t size);

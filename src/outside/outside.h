@@ -15,6 +15,9 @@ st_outside *st_outside_create(const st_session_handle *session,
                               bool wall);
 void st_outside_destroy(st_outside *outside);
 
+// For a command that takes no agent, and has been forked but waits to be executed.
+void st_outside_expect_command(st_outside *outside, int pid);
+
 // What is recorded: a command that has just been started, or else a running process. On return
 // from attaching, that process and its descendants each have a ring.
 void st_outside_watch_command(st_outside *outside, int pid);
@@ -23,6 +26,11 @@ stacktick_error st_outside_attach(st_outside *outside, int pid, stacktick_failur
 // Writes its last samples, and leaves every process as it was. Any thread may call it, once the
 // rings' reader has stopped calling st_outside_rings_read().
 void st_outside_stop(st_outside *outside);
+
+// Before the recorder suspends itself. Returns false if some thread is still traced, and would be
+// left stopped. Either way, sampling goes on only after st_outside_resume().
+bool st_outside_pause(st_outside *outside);
+void st_outside_resume(st_outside *outside);
 
 // The rest is for the thread that reads the rings.
 

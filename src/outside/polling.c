@@ -7,6 +7,7 @@
 #include "outside/events.h"
 #include "outside/roster.h"
 #include "outside/sample.h"
+#include "outside/stop_weights.h"
 #include "outside/stops.h"
 #include "outside/waits.h"
 
@@ -26,7 +27,8 @@ static uint64_t rest_of(const st_outside *outside, const st_watched_thread *thre
 // Events that may not see the kernel leave system time to no stack, rather than to the wrong one.
 static void count_system_time(st_watched_thread *thread, uint64_t now, uint64_t weight_ns) {
   st_task_times times;
-  if (thread->sampled_by != ST_BY_EVENTS || thread->target->outside->events->sees_kernel ||
+  if (thread->sampled_by != ST_BY_EVENTS || thread->system_by_stops ||
+      thread->target->outside->events->sees_kernel ||
       (thread->unchecked_ns += weight_ns) < SYSTEM_TIME_CHECK_NS ||
       !st_proc_times(thread->id, &times))
     return;
@@ -78,9 +80,15 @@ static int poll_thread(st_watched_thread *thread, uint64_t now) {
   thread->moved_ns = moved ? now : thread->moved_ns;
 
   st_activity activity = {.running = thread->seized};
-  if (!thread->seized && (moved || (outside->wall && !rested)) &&
+  // One that has not moved for longer than a tick is on no CPU.
+  bool may_have_cpu = moved || (!thread->seen_waiting && now < thread->moved_ns + ST_STALE_CPU_NS);
+  if (!thread->seized && (may_have_cpu || (outside->wall && !rested)) &&
       !st_proc_activity(&thread->activity_file, thread->id, &activity))
     return errno;
+  thread->seen_waiting = !activity.running;
+  int error = may_have_cpu && activity.running && !outside->stopping && st_stop_is_due(thread)
+                  ? st_stops_request(thread)
+                  : 0;
   // The wait ended at some unknown point of the rest.
   if (outside->wall && moved && rested) {
     st_wait_write(thread, now - weight_ns / 2, weight_ns / 2, false);
@@ -88,15 +96,14 @@ static int poll_thread(st_watched_thread *thread, uint64_t now) {
   }
   if (outside->wall)
     account(thread, &activity, moved, now, weight_ns);
-  return moved && activity.running && thread->sampled_by == ST_BY_STOPS && !outside->stopping
-             ? st_stops_request(thread)
-             : 0;
+  thread->system_by_stops &= !error;
+  return thread->sampled_by == ST_BY_STOPS ? error : 0;
 }
 
 void st_poll_threads(st_outside *outside, uint64_t last_ns, uint64_t now, bool final) {
   for (size_t i = outside->threads.count; i-- > 0;) {
     st_watched_thread *thread = outside->threads.items[i];
-    if (!outside->wall && thread->sampled_by != ST_BY_STOPS)
+    if (!outside->wall && thread->sampled_by != ST_BY_STOPS && !thread->system_by_stops)
       continue;
     if (!thread->polled_ns)
       thread->polled_ns = thread->moved_ns = last_ns;

@@ -1,6 +1,7 @@
 #include "outside/proc.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -86,7 +87,10 @@ bool st_proc_status(int id, st_task_status *status) {
                              .inner_id = last_on_line(field(text, "\nNSpid:"), id),
                              .ended = state == 'Z' || state == 'X',
                              .capabilities = strtoull(field(text, "\nCapEff:"), NULL, 16),
-                             .no_new_privileges = last_on_line(field(text, "\nNoNewPrivs:"), 0)};
+                             .no_new_privileges = last_on_line(field(text, "\nNoNewPrivs:"), 0),
+                             .blocked_signals = strtoull(field(text, "\nSigBlk:"), NULL, 16)};
+  const char *name = field(text, "Name:\t");
+  snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
   char *users = field(text, "\nUid:"), *groups = field(text, "\nGid:");
   for (size_t i = 0; i < ST_COUNT(status->users); i++) {
     status->users[i] = (uid_t)strtoul(users, &users, 10);
@@ -95,19 +99,21 @@ bool st_proc_status(int id, st_task_status *status) {
   return true;
 }
 
+uint64_t st_proc_tick_ns(void) { return ST_SECOND / (uint64_t)sysconf(_SC_CLK_TCK); }
+
 bool st_proc_times(int id, st_task_times *times) {
   enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
   char text[512];
   st_proc_read(id, "stat", text, sizeof text);
   const char *after_name = strrchr(text, ')');
-  uint64_t flags, user, system, tick_ns = ST_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-  if (!after_name ||
-      sscanf(after_name,
-             ") %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %*s %" SCNu64 "%" SCNu64, &flags,
-             &user, &system) != 3)
+  uint64_t flags, ticks[4], tick_ns = st_proc_tick_ns();
+  if (!after_name || sscanf(after_name,
+                            ") %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %*s %" SCNu64
+                            "%" SCNu64 "%" SCNu64 "%" SCNu64,
+                            &flags, &ticks[0], &ticks[1], &ticks[2], &ticks[3]) != 5)
     return false;
-  *times =
-      (st_task_times){user * tick_ns, system * tick_ns, flags & PF_FORKNOEXEC, flags & PF_KTHREAD};
+  *times = (st_task_times){ticks[0] * tick_ns, ticks[1] * tick_ns, (ticks[2] + ticks[3]) * tick_ns,
+                           flags & PF_FORKNOEXEC, flags & PF_KTHREAD};
   return true;
 }
 
@@ -116,7 +122,8 @@ bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule) {
   if (st_proc_reread(descriptor, id, "schedstat", text, sizeof text) <= 0)
     return false;
   schedule->cpu_ns = strtoull(at, &at, 10);
-  schedule->turns = strtoull(field(at + !!*at, " "), NULL, 10);
+  schedule->waited_ns = strtoull(at, &at, 10);
+  schedule->turns = strtoull(at, NULL, 10);
   return true;
 }
 
@@ -155,6 +162,15 @@ int st_proc_last_id(int *descriptor) {
   read_text(*descriptor, text, sizeof text);
   const char *last = strrchr(text, ' ');
   return last ? (int)strtol(last, NULL, 10) : 0;
+}
+
+uint64_t st_proc_auxiliary_value(int id, uint64_t type) {
+  Elf64_auxv_t vector[64] = {0};
+  st_proc_read(id, "auxv", (char *)vector, sizeof vector);
+  for (size_t i = 0; i < ST_COUNT(vector); i++)
+    if (vector[i].a_type == type)
+      return vector[i].a_un.a_val;
+  return 0;
 }
 
 uint64_t st_proc_program_identity(int id) {

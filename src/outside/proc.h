@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "core/macros.h"
+
 enum { ST_THREAD_NAME_SIZE = 16 };
 
 // Reads the start of /proc/ID/task/ID/FILE, and adds a NUL. Returns its length, or -1.
@@ -28,20 +30,30 @@ typedef struct st_task_status {
   gid_t groups[3];
   uint64_t capabilities; // effective
   bool no_new_privileges;
+  uint64_t blocked_signals;
+  char name[ST_THREAD_NAME_SIZE];
 } st_task_status;
 
 bool st_proc_status(int id, st_task_status *status);
 
 typedef struct st_task_times {
   uint64_t user_ns, system_ns;
+  uint64_t reaped_ns; // of the children that its process has waited for
   bool only_forked, of_kernel;
 } st_task_times;
 
 bool st_proc_times(int id, st_task_times *times);
 
-// A thread that is on a CPU has its time brought up to date only at the kernel's ticks.
+// Each of those times is rounded down to this.
+uint64_t st_proc_tick_ns(void);
+
+// A thread that is on a CPU has its time brought up to date only at the kernel's ticks, the longest
+// of which is this.
+#define ST_STALE_CPU_NS (10 * ST_MILLISECOND)
+
 typedef struct st_schedule {
   uint64_t cpu_ns, turns;
+  uint64_t waited_ns; // for a CPU, before the turns that have begun
 } st_schedule;
 
 bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule);
@@ -60,6 +72,9 @@ void st_proc_each_id(int process, void (*visit)(void *context, int id), void *co
 
 // The id that the kernel gave out last, or 0.
 int st_proc_last_id(int *descriptor);
+
+// From the auxiliary vector, or 0.
+uint64_t st_proc_auxiliary_value(int id, uint64_t type);
 
 // Changes when the process executes another program; 0 if it cannot be read.
 uint64_t st_proc_program_identity(int id);

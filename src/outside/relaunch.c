@@ -18,15 +18,6 @@ static bool was_deprived(int pid, const char *program, const struct stat *file) 
          (!status.capabilities && getxattr(program, "security.capability", NULL, 0) > 0);
 }
 
-static uint64_t auxiliary_value(int pid, uint64_t type) {
-  Elf64_auxv_t vector[64] = {0};
-  st_proc_read(pid, "auxv", (char *)vector, sizeof vector);
-  for (size_t i = 0; i < ST_COUNT(vector); i++)
-    if (vector[i].a_type == type)
-      return vector[i].a_un.a_val;
-  return 0;
-}
-
 // The name that it was started by may have been a descriptor's, or a script's.
 static bool names_file(int pid, uintptr_t name, const struct stat *file) {
   char text[PATH_MAX] = "", path[PATH_MAX + 32];
@@ -38,7 +29,7 @@ static bool names_file(int pid, uintptr_t name, const struct stat *file) {
 
 static uintptr_t find_call_instruction(int pid) {
   char vdso[16 << 10];
-  uintptr_t start = auxiliary_value(pid, AT_SYSINFO_EHDR);
+  uintptr_t start = st_proc_auxiliary_value(pid, AT_SYSINFO_EHDR);
   const char *found = memmem(vdso, st_memory_read_some(pid, start, vdso, sizeof vdso),
                              st_call_instruction.bytes, st_call_instruction.size);
   return found ? start + (uintptr_t)(found - vdso) : 0;
@@ -51,11 +42,9 @@ bool st_relaunch_if_deprived(int pid, struct user_regs_struct *registers) {
   if (stat(program, &file) || !was_deprived(pid, program, &file))
     return false;
   // A new stack holds the count of arguments, then their list, then the environment's.
-  ucontext_t context = {0};
-  stacktick_registers start;
-  st_context_from_stop(&context, registers);
-  stacktick_registers_from_ucontext(&start, &context);
-  uintptr_t name = auxiliary_value(pid, AT_EXECFN), code = find_call_instruction(pid), count;
+  stacktick_registers start = st_registers_of_stop(registers);
+  uintptr_t name = st_proc_auxiliary_value(pid, AT_EXECFN), code = find_call_instruction(pid),
+            count;
   if (!code || !names_file(pid, name, &file) ||
       !st_memory_read_now(pid, start.sp, &count, sizeof count))
     return false;

@@ -66,7 +66,7 @@ static void forget_program(st_target *target) {
   target->channel = (st_channel){0};
   st_runtimes_close(target);
   ST_FREE(&target->regions);
-  target->regions_followed = false;
+  target->regions_followed = target->only_stops = false;
   target->identity = target->next_maps_ns = 0;
   target->program = NULL;
 }
@@ -97,7 +97,7 @@ void st_roster_remove(st_watched_thread *thread, bool ended) {
     close(thread->schedule_file);
   if (thread->activity_file >= 0)
     close(thread->activity_file);
-  free(thread->event_ids);
+  free(thread->on_cpus);
   ST_FREE(&thread->wait.frames);
   free(thread);
   if (--target->thread_count == 0)

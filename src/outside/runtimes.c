@@ -10,8 +10,7 @@
 
 #define FIRST_WAIT_NS (10 * ST_MILLISECOND)
 
-static uintptr_t find_symbol(stacktick_target *view, const char *name) {
-  st_target *target = ST_CONTAINER_OF(view, st_target, view);
+uintptr_t st_runtimes_symbol(st_target *target, const char *name) {
   for (size_t i = 0; i < target->regions.count; i++) {
     st_code_region *region = &target->regions.items[i];
     st_regions_open(target, region);
@@ -20,6 +19,10 @@ static uintptr_t find_symbol(stacktick_target *view, const char *name) {
       return region->bias + value;
   }
   return 0;
+}
+
+static uintptr_t find_symbol(stacktick_target *view, const char *name) {
+  return st_runtimes_symbol(ST_CONTAINER_OF(view, st_target, view), name);
 }
 
 // An agent's adapters have said their piece, and have done what these would only advise.

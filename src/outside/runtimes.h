@@ -11,3 +11,6 @@ void st_runtimes_close(st_target *target);
 
 // The TLS base of a glibc thread, or 0.
 uintptr_t st_runtimes_thread_pointer(st_watched_thread *thread);
+
+// Its address in any of the process's files, or 0.
+uintptr_t st_runtimes_symbol(st_target *target, const char *name);

@@ -46,6 +46,7 @@ bool st_sample_walk(st_watched_thread *thread, const stacktick_registers *regist
   *info = (stacktick_sample_info){0};
   st_walk(&request, target->outside->frames + kernel_frames, ST_MAX_FRAMES - kernel_frames, info);
   info->frame_count += kernel_frames;
+  thread->stack_bytes = last.sp - ST_MIN(last.sp, registers->sp);
   if (info->end != STACKTICK_END_ROOT && info->end != STACKTICK_END_LIMIT)
     st_go_complete_stack(target, request.reader, copy, &last, info);
   target->channel.ring->lost_samples += describer.failed;

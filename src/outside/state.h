@@ -39,6 +39,7 @@ typedef struct st_target {
   bool agentless;          // no agent will sample it, or anything that it starts
   uint64_t notice_ends_ns; // an agent has said that it is leaving
   bool refusal_noted, has_events;
+  bool only_stops; // perf events were refused, and ptrace was not
 
   // The rest is of the program that it runs now.
   uint64_t start_ns, identity;
@@ -70,6 +71,28 @@ typedef struct st_wait {
   ST_VECTOR(stacktick_frame) frames;
 } st_wait;
 
+// What a thread's perf events on one CPU have reported.
+typedef struct st_events_on_cpu {
+  uint32_t event_id; // the one ordinary event whose samples count
+  bool seen, quick_seen;
+} st_events_on_cpu;
+
+// Stops that are for system time alone come at about the rate of an agent's.
+enum { ST_INTERVALS_PER_SYSTEM_STOP = 4 };
+
+typedef struct st_stop_round {
+  bool fair; // its moment is random
+  uint64_t woke_ns, began_ns, last_fair_ns, gap_ns;
+  uint64_t heard_ns; // when a stop last woke us
+  st_schedule own;
+  int own_file;
+} st_stop_round;
+
+typedef struct st_stop_request {
+  st_schedule schedule;
+  uint64_t woke_ns, time_ns, gap_ns;
+} st_stop_request;
+
 typedef struct st_watched_thread {
   int id;
   int inner_id; // 0 until looked up
@@ -82,15 +105,26 @@ typedef struct st_watched_thread {
   uint64_t named_ns; // 0 until its name is in the ring
   uint64_t name_life_ns;
   uintptr_t thread_pointer;
-  uint32_t *event_ids; // for each CPU, the one event whose samples count
+  uint64_t stack_bytes; // that its last walk went through
+
+  st_events_on_cpu *on_cpus;
+  uint32_t event_samples; // counted while it is young
+  uint64_t quick_since_ns, quick_sampled_ns;
 
   int schedule_file, activity_file;
   st_schedule schedule;
   uint64_t polled_ns, moved_ns;
-  uint64_t counted_cpu_ns, first_system_ns, counted_system_ns, unchecked_ns;
-  bool seized, safe_to_stop;
+  uint64_t counted_system_ns, unchecked_ns; // of elapsed time that is given no stack
+  uint64_t stopped_for_ns;                  // the CPU or system time that its stops have stood for
+  bool seen_waiting, seized, safe_to_stop, has_stop_sample;
+  st_stop_request request;
   uint64_t spared_until_ns, next_stop_cpu_ns; // of its CPU time
-  bool stops_tried;                           // in place of its events, for a runtime's sake
+
+  bool stops_tried;     // in place of its events
+  bool system_by_stops; // beside them
+  uint64_t stops_since_ns, deep_until_ns;
+  st_task_times judged; // when its share of system time last was
+
   st_wait wait;
 } st_watched_thread;
 
@@ -101,6 +135,8 @@ typedef enum st_ring_hold {
   ST_RING_FREEING
 } st_ring_hold;
 
+typedef enum st_pause_state { ST_UNPAUSED, ST_PAUSING, ST_PAUSED } st_pause_state;
+
 struct st_outside {
   const st_session_handle *session;
   const stacktick_adapter *const *adapters;
@@ -110,8 +146,8 @@ struct st_outside {
   int root;
 
   pthread_t thread;
-  bool has_thread;
-  _Atomic bool stopping;
+  _Atomic bool has_thread, stopping;
+  _Atomic st_pause_state pause;
   _Atomic uint32_t wakes;
   _Atomic uint64_t rings_read_ns, lost;
 
@@ -121,7 +157,9 @@ struct st_outside {
 
   int last_id_file;
   int recent_ids[2]; // ids after the first, up to the second, get another look
-  bool has_notices, has_stops, system_time_noted;
+  bool has_notices, has_stops, has_system_stops, system_time_noted;
+  uint64_t next_system_look_ns;
+  st_stop_round round;
 
   struct st_events *events;
   struct st_memory *memory;

@@ -9,22 +9,23 @@
 #include <unistd.h>
 
 #include "core/futex.h"
+#include "outside/events.h"
+#include "outside/extra_stops.h"
 #include "outside/machine.h"
 #include "outside/relaunch.h"
+#include "outside/remainder.h"
 #include "outside/roster.h"
 #include "outside/sample.h"
+#include "outside/stop_weights.h"
 
-// The kernel's own results for a call that it restarts. With the middle one, it gives EINTR instead
-// if a handler runs.
-enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
+// The kernel's own result for a call that it restarts, or fails with EINTR if a handler runs.
+enum { RESTART_UNLESS_HANDLED = 514 };
 #define WAKE_SIGNAL SIGURG
 #define LAST_STOPS_NS (200 * ST_MILLISECOND)
 // A child that asks to be traced does so well within this much CPU time.
 #define SETTLED_CHILD_NS (2 * ST_MILLISECOND)
 // More CPU time than any execve() takes.
 #define RELAUNCH_NS (500 * ST_MILLISECOND)
-// How far behind a running thread's CPU time may be: the longest of the kernel's ticks.
-#define STALE_CPU_NS (10 * ST_MILLISECOND)
 
 int st_stops_probe_reading(int thread) {
   char text[8];
@@ -59,18 +60,19 @@ static bool is_safe_to_stop(st_watched_thread *thread) {
 
 int st_stops_request(st_watched_thread *thread) {
   // A thread that is mostly kept waiting for a CPU would otherwise be stopped at each of its turns.
-  if (thread->seized || thread->next_stop_cpu_ns > thread->schedule.cpu_ns + STALE_CPU_NS)
+  if (thread->seized || thread->next_stop_cpu_ns > thread->schedule.cpu_ns + ST_STALE_CPU_NS)
     return 0;
   if (!is_safe_to_stop(thread)) {
-    thread->counted_cpu_ns = thread->schedule.cpu_ns;
+    thread->has_stop_sample = false;
     return 0;
   }
   if (ptrace(PTRACE_SEIZE, thread->id, 0, PTRACE_O_TRACEEXIT))
     return errno;
   ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
   thread->seized = true;
+  st_stop_note_request(thread);
   thread->next_stop_cpu_ns = ST_MAX(thread->next_stop_cpu_ns, thread->schedule.cpu_ns) +
-                             thread->target->outside->interval_ns;
+                             thread->target->outside->interval_ns / 4;
   thread->target->outside->seized_count++;
   return 0;
 }
@@ -80,53 +82,61 @@ static bool transfer_registers(int request, int thread, struct user_regs_struct 
   return ptrace(request, thread, NT_PRSTATUS, &room) == 0 && room.iov_len == sizeof *registers;
 }
 
-// A few calls, such as epoll_wait, fail with EINTR after any stop. Returns whether the stop is
-// no place for a sample: the thread was about to wait, or has left the program that used the time.
-static bool mend_call(int thread, struct user_regs_struct *registers, bool *relaunched) {
-  long result, call = st_stopped_call(registers, &result);
+// A few calls, such as epoll_wait, fail with EINTR after any stop, and some return a short count.
+static void mend_call(int id, st_watched_thread *thread, struct user_regs_struct registers) {
+  long result, call = st_stopped_call(&registers, &result);
   // By then close() has given up its descriptor, which may be another's already.
-  if (call < 0 || call == SYS_close)
-    return false;
-  if ((call == SYS_execve || call == SYS_execveat) && result == 0) {
-    *relaunched = st_relaunch_if_deprived(thread, registers);
-    if (*relaunched)
-      transfer_registers(PTRACE_SETREGSET, thread, registers);
-    return true;
-  }
-  if (result != -EINTR)
-    return result <= -FIRST_RESTART && result >= -LAST_RESTART;
-  st_set_call_result(registers, -RESTART_UNLESS_HANDLED);
-  transfer_registers(PTRACE_SETREGSET, thread, registers);
-  return true;
+  if (call < 0 || call == SYS_close ||
+      (result != -EINTR && !(thread && st_remainder_arrange(thread, &registers))))
+    return;
+  st_set_call_result(&registers, -RESTART_UNLESS_HANDLED);
+  transfer_registers(PTRACE_SETREGSET, id, &registers);
+}
+
+static void mend_exec(int id, st_watched_thread *thread, struct user_regs_struct registers) {
+  if (!st_relaunch_if_deprived(id, &registers))
+    return;
+  transfer_registers(PTRACE_SETREGSET, id, &registers);
+  if (thread)
+    thread->spared_until_ns = thread->schedule.cpu_ns + RELAUNCH_NS;
+}
+
+static bool has_executed(const struct user_regs_struct *registers) {
+  long result, call = st_stopped_call(registers, &result);
+  return (call == SYS_execve || call == SYS_execveat) && result == 0;
 }
 
 static void take_sample(st_watched_thread *thread, const struct user_regs_struct *stopped) {
-  uint64_t now = stacktick_now();
-  if (!st_proc_schedule(&thread->schedule_file, thread->id, &thread->schedule) ||
-      thread->schedule.cpu_ns <= thread->counted_cpu_ns || !st_sample_prepare(thread, now))
-    return;
-  ucontext_t context = {0};
-  stacktick_registers registers;
-  st_context_from_stop(&context, stopped);
-  stacktick_registers_from_ucontext(&registers, &context);
-  stacktick_sample_info info;
   long result;
-  if (st_sample_walk(thread, &registers, NULL, 0, &info))
-    st_sample_write(thread, &info, now, thread->schedule.cpu_ns - thread->counted_cpu_ns,
-                    st_stopped_call(stopped, &result) >= 0);
-  thread->counted_cpu_ns = thread->schedule.cpu_ns;
+  bool in_kernel = st_stopped_call(stopped, &result) >= 0 || st_stopped_in_fault(stopped);
+  uint64_t now = stacktick_now(), weight_ns = st_stop_weigh(thread, in_kernel, now);
+  if (!weight_ns || !st_sample_prepare(thread, now))
+    return;
+  stacktick_registers registers = st_registers_of_stop(stopped);
+  st_remainder_see_through(thread->target, &registers.pc, &registers.sp);
+  stacktick_sample_info info;
+  if (!st_sample_walk(thread, &registers, NULL, 0, &info))
+    return;
+  st_sample_write(thread, &info, now, weight_ns, in_kernel);
+  const st_events *events = thread->target->outside->events;
+  if (events && thread->stack_bytes > events->stack_size)
+    st_extra_stops_note_depth(thread, now);
 }
 
 // Any stop will do for a sample. One for a signal on its way passes that on.
 static bool release(st_watched_thread *thread, const siginfo_t *stop) {
   int id = stop->si_pid, event = stop->si_status >> 8, signal = stop->si_status & 0x7f;
   struct user_regs_struct registers;
-  bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP, relaunched = false;
-  if (!job_control && transfer_registers(PTRACE_GETREGSET, id, &registers) &&
-      !mend_call(id, &registers, &relaunched) && thread)
-    take_sample(thread, &registers);
-  if (relaunched && thread)
-    thread->spared_until_ns = thread->schedule.cpu_ns + RELAUNCH_NS;
+  bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  if (!job_control && transfer_registers(PTRACE_GETREGSET, id, &registers)) {
+    if (has_executed(&registers)) {
+      mend_exec(id, thread, registers);
+    } else {
+      mend_call(id, thread, registers);
+      if (thread)
+        take_sample(thread, &registers);
+    }
+  }
   return ptrace(PTRACE_DETACH, id, 0, (long)(event ? 0 : signal)) == 0;
 }
 
@@ -182,6 +192,7 @@ void st_stops_serve(st_outside *outside, uint64_t deadline_ns) {
     if (waitid(P_ALL, 0, &change, options | (late || !outside->has_stop_timer ? WNOHANG : 0)) &&
         errno == ECHILD)
       forget_all_seizures(outside);
+    st_stop_round_hear(&outside->round);
     st_watched_thread *thread = st_roster_thread(outside, change.si_pid);
     bool released = change.si_code == CLD_TRAPPED && release(thread, &change);
     if (change.si_pid && change.si_code != CLD_TRAPPED)

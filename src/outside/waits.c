@@ -6,6 +6,7 @@
 
 #include "capture/emit.h"
 #include "outside/machine.h"
+#include "outside/remainder.h"
 #include "outside/roster.h"
 #include "outside/sample.h"
 #include "unwind/stepper.h"
@@ -28,8 +29,8 @@ static uintptr_t fp_from_prologue(st_stepper *stepper, const st_position *positi
 }
 
 // If no inner frame has saved fp, it still holds what the first function that needs it put there.
-static uintptr_t recover_fp(st_target *target, const st_activity *activity) {
-  st_position position = {{activity->pc, activity->sp, UNKNOWN_FP}, true};
+static uintptr_t recover_fp(st_target *target, stacktick_registers registers) {
+  st_position position = {registers, true};
   stacktick_registers *frame = &position.registers;
   st_stepper stepper;
   st_stepper_init(&stepper, &target->space, st_memory_begin(target, frame->sp, NULL, 0), &position);
@@ -49,8 +50,10 @@ bool st_wait_capture(st_watched_thread *thread, const st_activity *activity, uin
   wait->valid = false;
   if (!st_sample_prepare(thread, now))
     return false;
-  uintptr_t fp = recover_fp(thread->target, activity);
-  stacktick_registers registers = {activity->pc, activity->sp, fp ? fp : UNKNOWN_FP};
+  stacktick_registers registers = {activity->pc, activity->sp, UNKNOWN_FP};
+  st_remainder_see_through(thread->target, &registers.pc, &registers.sp);
+  uintptr_t fp = recover_fp(thread->target, registers);
+  registers.fp = fp ? fp : UNKNOWN_FP;
   st_schedule after;
   wait->frames.count = 0;
   if (!st_sample_walk(thread, &registers, NULL, 0, &wait->info) ||

@@ -169,6 +169,10 @@ stacktick_error st_recorder_attach(st_recorder *recorder, int pid, stacktick_fai
   return error;
 }
 
+void st_recorder_expect_command(st_recorder *recorder, int pid) {
+  st_outside_expect_command(recorder->outside, pid);
+}
+
 stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_failure *failure) {
   if (!recorder->attached)
     st_outside_watch_command(recorder->outside, pid);
@@ -176,6 +180,12 @@ stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_fail
                          st_start_thread(&recorder->thread, "stacktick-rings", run, recorder);
   return recorder->has_thread ? STACKTICK_OK
                               : st_fail(failure, STACKTICK_SYSTEM, "cannot start a thread");
+}
+
+void st_recorder_suspend(st_recorder *recorder, void (*suspend)(int signal), int signal) {
+  if (st_outside_pause(recorder->outside))
+    suspend(signal);
+  st_outside_resume(recorder->outside);
 }
 
 void st_recorder_note(st_recorder *recorder, const char *line) {

@@ -25,9 +25,15 @@ stacktick_error st_recorder_create(const st_session_handle *session,
 // Starts sampling a process that is already running, ahead of st_recorder_start().
 stacktick_error st_recorder_attach(st_recorder *recorder, int pid, stacktick_failure *failure);
 
+// Readies sampling for a command that takes no agent, while it waits to be executed.
+void st_recorder_expect_command(st_recorder *recorder, int pid);
+
 // `pid` is the root of what is recorded. If the file cannot be written, the thread lets the agents
 // go, and st_recorder_finish() reports it.
 stacktick_error st_recorder_start(st_recorder *recorder, int pid, stacktick_failure *failure);
+
+// Suspends this process by calling `suspend`, unless that would leave another's thread stopped.
+void st_recorder_suspend(st_recorder *recorder, void (*suspend)(int signal), int signal);
 
 // Any thread may add a line to the summary.
 void st_recorder_note(st_recorder *recorder, const char *line);

@@ -28,7 +28,8 @@ class OutsideCase(Case):
 
     def start(self, *command, **options):
         """A process with pipes for its input and output, which ends with the test."""
-        process = subprocess.Popen([str(word) for word in command], cwd=self.folder, text=True,
+        # The kernel ignores Ctrl-Z in a group with no parent in its session, as the tests' own may be.
+        process = subprocess.Popen([str(word) for word in command], cwd=self.folder, text=True, process_group=0,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)

@@ -66,6 +66,27 @@ class Attach(OutsideCase):
             recorder.wait()
             self.assertEqual(thread_states(worker.pid), before)
 
+    def test_ctrl_z_suspends_the_recorder_alone(self):
+        worker = self.start_worker()
+        time.sleep(0.1)
+        before = thread_states(worker.pid)
+        for prefix in (), self.without_perf():
+            with self.subTest(prefix=prefix):
+                recorder = self.attach(worker.pid, "-F", 5000, prefix=prefix)
+                for _ in range(10):
+                    time.sleep(0.01)
+                    recorder.send_signal(signal.SIGTSTP)
+                    self.assertTrue(os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1]))
+                    self.assertEqual(thread_states(worker.pid), before)
+                    recorder.send_signal(signal.SIGCONT)
+                time.sleep(0.1)
+                print(file=worker.stdin, flush=True)
+                self.assertEqual(worker.stdout.readline(), "done\n")
+                recorder.terminate()
+                self.assertEqual(recorder.wait(), 0)
+                self.assertGreater(self.stacks().seconds("in_child", "marker_work"), 0.02)
+                before = thread_states(worker.pid)
+
     def test_a_stopped_process_stays_stopped(self):
         worker = self.start_worker()
         recorder = self.attach(worker.pid, "-F", 20000, prefix=self.without_perf())

@@ -1,18 +1,26 @@
 """Commands that no agent can enter are sampled from outside, by perf events or by ptrace."""
 import os
 import shutil
+import signal
+import time
 
 from harness import PROGRAMS, TOOL
 from outside import NOBODY, OutsideCase
 
 FAMILY = "in_parent", "in_child", "after_exec"
+WHOLE_COUNTS = "ready\nshort: read 0 getrandom 0 write 0 writev 0 send 0 sendmsg 0\n"
 
 
 class Commands(OutsideCase):
-    def test_static_program_has_true_shares(self):
-        output = self.record(self.compile("truth/periodic.c", "-static")).stdout
-        self.assert_truth(output, self.stacks(), points=5)
-        self.assertAlmostEqual(self.info()["cpu_covered"], 1, delta=0.15)
+    def test_a_static_command_is_sampled_from_its_start(self):
+        self.record(self.compile("outside/brief.c", "-static"))
+        self.assertGreater(self.stacks().seconds("main", "marker_work"), 0.002)
+
+    def test_a_stack_too_deep_for_perf_events(self):
+        self.without_perf()
+        self.record(self.compile("awkward/deep_recursion.c", "-static"))
+        stacks = self.stacks()
+        self.assertGreater(stacks.seconds("main", "marker_work"), 0.8 * stacks.seconds("marker_work"))
 
     def test_children_of_a_static_program(self):
         program = self.compile("outside/family.c", "-static")
@@ -92,6 +100,23 @@ class Ptrace(OutsideCase):
         program = self.compile("awkward/no_eintr.c", "-static")
         self.assertEqual(self.record_by_ptrace(program).stdout, self.run_command(program).stdout)
         self.assertGreater(self.stacks().seconds("thread_main", "marker_work"), 0.03)
+
+    def test_no_call_is_cut_short(self):
+        program = self.compile("outside/whole_counts.c", "-static")
+        self.assertEqual(self.record_by_ptrace(program).stdout, WHOLE_COUNTS)
+        self.assertGreater(self.stacks().seconds("main", "getrandom"), 0.02)
+
+    def test_a_killed_recorder_leaves_calls_to_end_with_true_counts(self):
+        process = self.start_until_ready(self.compile("outside/whole_counts.c"), "until there is input")
+        for turn in range(5):
+            recorder = self.attach(process.pid, "-F", 100, prefix=self.without_perf())
+            time.sleep(0.1 + turn / 100)
+            # Between stops, since one that is pending as we die does cut a call short.
+            recorder.send_signal(signal.SIGTSTP)
+            os.waitpid(recorder.pid, os.WUNTRACED)
+            recorder.kill()
+        os.write(process.stdin.fileno(), b"\n")
+        self.assertEqual("ready\n" + process.stdout.readline(), WHOLE_COUNTS)
 
     def test_a_debugger_keeps_its_tracee(self):
         self.need("gdb")

@@ -22,6 +22,11 @@ void st_context_from_stop(ucontext_t *context, const struct user_regs_struct *re
   context->uc_mcontext.pc = registers->pc;
 }
 
+bool st_stopped_in_fault(const struct user_regs_struct *registers) {
+  (void)registers;
+  return false;
+}
+
 long st_stopped_call(const struct user_regs_struct *registers, long *result) {
   *result = (long)registers->regs[0];
   return -1;
@@ -40,4 +45,21 @@ void st_aim_at_execve(struct user_regs_struct *registers, uintptr_t code, uintpt
   registers->regs[0] = path;
   registers->regs[1] = arguments;
   registers->regs[2] = environment;
+}
+
+// No stop shows a call here, so none is resumed.
+const uint8_t st_resumer[ST_RESUMER_SIZE];
+
+st_resume_frame st_resume_frame_of(const struct user_regs_struct *registers) {
+  return (st_resume_frame){.pc = registers->pc, .sp = registers->sp};
+}
+
+void st_call_arguments(const struct user_regs_struct *registers,
+                       uint64_t arguments[ST_CALL_ARGUMENTS]) {
+  memcpy(arguments, registers->regs, ST_CALL_ARGUMENTS * sizeof *arguments);
+}
+
+void st_aim_at_resumer(struct user_regs_struct *registers, uintptr_t resumer, uintptr_t frame,
+                       const uint64_t arguments[ST_CALL_ARGUMENTS], bool again) {
+  (void)registers, (void)resumer, (void)frame, (void)arguments, (void)again;
 }

@@ -1,6 +1,7 @@
 #include "outside/machine.h"
 
 #include <asm/perf_regs.h>
+#include <asm/processor-flags.h>
 #include <sys/syscall.h>
 
 #include "core/macros.h"
@@ -23,6 +24,12 @@ void st_context_from_stop(ucontext_t *context, const struct user_regs_struct *re
   st_context_from_sample(context, (uint64_t[]){r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
                                                r->rbp, r->rsp, r->rip, r->eflags, r->r8, r->r9,
                                                r->r10, r->r11, r->r12, r->r13, r->r14, r->r15});
+}
+
+// The processor sets the resume flag for a fault, and for an interrupt only in a string
+// instruction.
+bool st_stopped_in_fault(const struct user_regs_struct *registers) {
+  return registers->eflags & X86_EFLAGS_RF;
 }
 
 long st_stopped_call(const struct user_regs_struct *registers, long *result) {
