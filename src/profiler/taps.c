@@ -8,6 +8,7 @@
 
 #include "core/macros.h"
 #include "core/signals.h"
+#include "outside/proc.h"
 
 // A search costs about a microsecond for each thread, which this keeps to 1% of a core.
 #define SEARCH_GAP_FOR_EACH_THREAD_NS (100 * ST_MICROSECOND)
@@ -25,21 +26,12 @@ typedef enum verdict { TAP_IT, BLOCKS_SIGNAL, IS_OURS } verdict;
 
 // A tick that stayed pending could be taken by the thread's sigwait().
 static verdict look_at(int id) {
-  char path[64], line[128];
-  snprintf(path, sizeof path, "/proc/self/task/%d/status", id);
-  FILE *status = fopen(path, "re");
-  verdict result = TAP_IT;
-  while (status && result == TAP_IT && fgets(line, sizeof line, status)) {
-    if (strcmp(line, "Name:\tstacktick-rings\n") == 0 ||
-        strcmp(line, "Name:\tstacktick-names\n") == 0)
-      result = IS_OURS;
-    else if (strncmp(line, "SigBlk:", 7) == 0 &&
-             strtoul(line + 7, NULL, 16) & ST_SIGNAL_BIT(SIGTRAP))
-      result = BLOCKS_SIGNAL;
-  }
-  if (status)
-    fclose(status);
-  return result;
+  st_task_status status;
+  if (!st_proc_status(id, &status))
+    return TAP_IT;
+  if (strcmp(status.name, "stacktick-rings") == 0 || strcmp(status.name, "stacktick-names") == 0)
+    return IS_OURS;
+  return status.blocked_signals & ST_SIGNAL_BIT(SIGTRAP) ? BLOCKS_SIGNAL : TAP_IT;
 }
 
 static bool is_alive(int id) { return ST_SYSCALL(SYS_tgkill, ST_SYSCALL(SYS_getpid), id, 0) == 0; }

@@ -1,12 +1,10 @@
 #include "record/cpu_meter.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "core/macros.h"
 #include "core/timespec.h"
+#include "outside/proc.h"
 
 static bool read_cpu(int pid, uint64_t *cpu_ns) {
   clockid_t clock;
@@ -17,23 +15,9 @@ static bool read_cpu(int pid, uint64_t *cpu_ns) {
   return true;
 }
 
-// /proc counts in ticks, and rounds user and system time down separately.
-static uint64_t tick_ns(void) { return ST_SECOND / (uint64_t)sysconf(_SC_CLK_TCK); }
-
 static uint64_t read_reaped_cpu(int pid) {
-  enum { CHILDREN_USER_FIELD = 16 };
-  char text[1024];
-  snprintf(text, sizeof text, "/proc/%d/stat", pid);
-  FILE *file = fopen(text, "re");
-  if (!file)
-    return 0;
-  text[fread(text, 1, sizeof text - 1, file)] = '\0';
-  fclose(file);
-  char *at = strrchr(text, ')');
-  for (int field = 2; at && field < CHILDREN_USER_FIELD; field++)
-    at = strchr(at + 1, ' ');
-  uint64_t user = at ? strtoull(at, &at, 10) : 0;
-  return at ? (user + strtoull(at, NULL, 10)) * tick_ns() : 0;
+  st_task_times times;
+  return st_proc_times(pid, &times) ? times.reaped_ns : 0;
 }
 
 bool st_cpu_meter_has(const st_cpu_meter *meter, int pid) {
@@ -85,7 +69,7 @@ void st_cpu_meter_settle(st_cpu_meter *meter) {
   int64_t missed_ns =
       (int64_t)(family_ns - meter->family_ns) - (int64_t)(meter->total_ns - meter->settled_ns);
   // Time that has not turned up in a parent by the next settling never will: nobody here waited.
-  int64_t rounding_ns = (int64_t)(2 * tick_ns());
+  int64_t rounding_ns = (int64_t)(2 * st_proc_tick_ns());
   int64_t balance_ns = missed_ns - meter->awaited_ns;
   meter->awaited_ns = ST_MAX(ST_MIN(-balance_ns, ST_MAX(-missed_ns, 0) + rounding_ns), 0);
   meter->total_ns += (uint64_t)ST_MAX(balance_ns, 0);
