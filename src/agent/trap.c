@@ -34,6 +34,10 @@ static void install_handler(struct sigaction *old) {
 
 static void park(siginfo_t *info, st_signal_set *mask) {
   st_agent_run_clock(false);
+  // The kernel drops a signal like one that is pending, as a tick since the handler began would be.
+  const st_signal_set trap = TRAP;
+  while (ST_SYSCALL(SYS_rt_sigtimedwait, &trap, NULL, &(struct timespec){0}, sizeof trap) > 0)
+    continue;
   parked = true;
   *mask |= TRAP;
   // One sent to the whole process should go to any thread that will have it.

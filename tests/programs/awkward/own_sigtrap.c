@@ -45,6 +45,13 @@ int main(void) {
   step("sent while blocked");
   sigprocmask(SIG_UNBLOCK, &trap, NULL);
   step("unblocked");
+  // Often enough that some tick falls just as one is sent.
+  for (int i = 0; i < 5000; i++) {
+    sigprocmask(SIG_BLOCK, &trap, NULL);
+    raise(SIGTRAP);
+    sigprocmask(SIG_UNBLOCK, &trap, NULL);
+  }
+  step("sent while blocked, many times");
 
   sigprocmask(SIG_BLOCK, &trap, NULL);
   kill(getpid(), SIGTRAP);
