@@ -162,7 +162,13 @@ typedef struct stacktick_filter {
   uint64_t from_ns, to_ns; // since the start; `to_ns` is outside the range, and 0 is the end
   bool polled;             // keep a CPU profile's polled threads, even if `thread` is NULL
   bool fold_dispatch;      // leave out an interpreter's own frames between managed ones
+  uint64_t flags;          // STACKTICK_FILTER_*
 } stacktick_filter;
+
+enum {
+  // Native code that a managed function calls is left out, and its time becomes that function's.
+  STACKTICK_FILTER_MANAGED = 1
+};
 
 // Makes a new profile, which the caller destroys. Gives STACKTICK_NOT_FOUND if a pattern other than
 // `without` matches nothing.

@@ -65,6 +65,9 @@ void st_reading_option(st_reading *reading, int option) {
   case ST_OPTION_KEEP_DISPATCH:
     filter->fold_dispatch = false;
     break;
+  case ST_OPTION_MANAGED:
+    filter->flags |= STACKTICK_FILTER_MANAGED;
+    break;
   case 'I':
     add_source_folder(reading);
     break;

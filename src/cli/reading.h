@@ -14,6 +14,7 @@ enum {
   ST_OPTION_FILE,
   ST_OPTION_WITHOUT,
   ST_OPTION_POLLED,
+  ST_OPTION_MANAGED,
   ST_OPTION_ALL,
   ST_OPTION_KEEP_DISPATCH,
   ST_OPTION_OWN // the first that is free for a command
@@ -31,6 +32,7 @@ enum {
   {"file", required_argument, NULL, ST_OPTION_FILE},                                               \
   {"without", required_argument, NULL, ST_OPTION_WITHOUT},                                         \
   {"polled", no_argument, NULL, ST_OPTION_POLLED},                                                 \
+  {"managed", no_argument, NULL, ST_OPTION_MANAGED},                                               \
   {"help", no_argument, NULL, 'h'},                                                                \
   {NULL}
 
@@ -53,6 +55,7 @@ enum {
   "  --file NAME           only stacks that hold code from this source file\n"                     \
   "  --without NAME        only stacks that do not hold this function\n"                           \
   "  --polled              also polled threads, whose time is not CPU time\n"                      \
+  "  --managed             give native code's time to the script or Java calling it\n"             \
   "A NAME is whole, or its last part, or a piece of it, or a pattern with *.\n"
 
 enum { ST_MAX_SOURCE_FOLDERS = 64 };

@@ -28,6 +28,7 @@ static const char help[] =
     "Examples:\n"
     "  stacktick report\n"
     "  stacktick report --callers malloc\n"
+    "  stacktick report --managed\n"
     "  stacktick report --tree --thread 'worker*' --from 2s --to 5s\n"
     "  stacktick report web1.profile web2.profile --flat --sort total\n";
 

@@ -65,7 +65,7 @@ static bool is_v8_plumbing(const char *name) {
          matches_any(v8_plumbing, ST_COUNT(v8_plumbing), name + strlen(v8_prefix));
 }
 
-bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
+bool st_find_dispatch(const stacktick_profile *profile, bool all_native, bool *folded) {
   bool has_python = false;
   for (size_t i = 0; i < profile->function_count; i++)
     has_python |= profile->functions[i].language == STACKTICK_LANGUAGE_PYTHON;
@@ -74,7 +74,8 @@ bool st_find_dispatch(const stacktick_profile *profile, bool *folded) {
     return false;
   for (size_t i = 0; i < profile->function_count; i++) {
     const stacktick_function *function = &profile->functions[i];
-    dispatches[i] = function->flags & STACKTICK_FUNCTION_DISPATCH ||
+    dispatches[i] = (all_native && !st_is_managed(function)) ||
+                    function->flags & STACKTICK_FUNCTION_DISPATCH ||
                     is_v8_plumbing(function->name) ||
                     (has_python && !st_is_managed(function) && is_python_plumbing(function->name));
   }

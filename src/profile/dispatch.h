@@ -9,5 +9,5 @@ static inline bool st_is_managed(const stacktick_function *function) {
 }
 
 // Sets `folded` for each stack whose innermost frame is one, and has a managed caller to take its
-// time. Returns false if memory runs out.
-bool st_find_dispatch(const stacktick_profile *profile, bool *folded);
+// time. With `all_native`, any native frame counts as one. Returns false if memory runs out.
+bool st_find_dispatch(const stacktick_profile *profile, bool all_native, bool *folded);

@@ -81,7 +81,9 @@ static stacktick_error choose_stacks(filtering *job, stacktick_failure *failure)
   for (size_t i = 0; i < from->stack_count; i++)
     if (from->stacks[i].caller != STACKTICK_NO_INDEX)
       job->stack_marks[i] |= job->stack_marks[from->stacks[i].caller];
-  if (filter->fold_dispatch && !st_find_dispatch(from, job->folded_stacks))
+  bool all_native = filter->flags & STACKTICK_FILTER_MANAGED;
+  if ((filter->fold_dispatch || all_native) &&
+      !st_find_dispatch(from, all_native, job->folded_stacks))
     return st_fail_no_memory(failure);
   return STACKTICK_OK;
 }

@@ -72,6 +72,12 @@ TEST(dispatch_is_folded_only_into_a_managed_function) {
   assert_leaves("main;loop;PyObject_Vectorcall", fold, "main;loop;PyObject_Vectorcall 1000\n");
 }
 
+TEST(managed_functions_can_take_all_native_time_below_them) {
+  assert_leaves("main;f@a.py;list_sort;key@a.py;malloc\nmain;f@a.py;list_sort\nmain;collect",
+                (stacktick_filter){.flags = STACKTICK_FILTER_MANAGED},
+                "main;f 1000\nmain;f;key 1000\nmain;collect 1000\n");
+}
+
 TEST(folded_names_bring_no_separators) {
   assert_leaves("a\tb\033:1\na\tb\033:2", (stacktick_filter){0}, "a b  2000\n");
 }
@@ -84,6 +90,7 @@ int main(void) {
       cmocka_unit_test(the_closest_kind_of_match_wins),
       cmocka_unit_test(a_pattern_that_matches_nothing_is_an_error),
       cmocka_unit_test(dispatch_is_folded_only_into_a_managed_function),
+      cmocka_unit_test(managed_functions_can_take_all_native_time_below_them),
       cmocka_unit_test(folded_names_bring_no_separators)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
