@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/table.h"
+
 static size_t home_of(const st_map *map, uint64_t key) {
   return XXH3_64bits(&key, sizeof key) & (map->capacity - 1);
 }
@@ -26,10 +28,11 @@ bool st_map_reserve(st_map *map, size_t extra) {
   st_map grown = {.count = map->count, .capacity = 16};
   while (!has_room(&grown, extra))
     grown.capacity *= 2;
-  grown.entries = malloc(grown.capacity * sizeof *grown.entries);
+  size_t size = grown.capacity * sizeof *grown.entries;
+  grown.entries = st_prefer_huge_pages(malloc(size), size);
   if (!grown.entries)
     return false;
-  memset(grown.entries, 0xff, grown.capacity * sizeof *grown.entries);
+  memset(grown.entries, 0xff, size);
   for (size_t i = 0; i < map->capacity; i++)
     if (map->entries[i].value != ST_ABSENT)
       *entry_for(&grown, map->entries[i].key) = map->entries[i];
@@ -51,6 +54,11 @@ static st_map_entry *claim(st_map *map, uint64_t key, uint32_t value) {
 
 uint32_t st_map_get(const st_map *map, uint64_t key) {
   return map->count ? entry_for(map, key)->value : ST_ABSENT;
+}
+
+void st_map_prefetch(const st_map *map, uint64_t key) {
+  if (map->count)
+    __builtin_prefetch(&map->entries[home_of(map, key)]);
 }
 
 uint32_t st_map_intern(st_map *map, uint64_t key, uint32_t value) {

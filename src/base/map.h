@@ -21,6 +21,9 @@ static inline uint64_t st_pair(uint32_t high, uint32_t low) { return (uint64_t)h
 
 uint32_t st_map_get(const st_map *map, uint64_t key);
 
+// Hides the cache miss of a look-up that is soon to come.
+void st_map_prefetch(const st_map *map, uint64_t key);
+
 // Returns the key's value, which becomes `value` if it had none; ST_ABSENT if memory runs out.
 uint32_t st_map_intern(st_map *map, uint64_t key, uint32_t value);
 

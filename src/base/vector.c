@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 
 bool st_vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size) {
@@ -14,6 +15,7 @@ bool st_vector_grow(void *items, size_t *capacity, size_t count, size_t extra, s
   void *grown = reallocarray(old, wanted, item_size);
   if (!grown)
     return false;
+  st_prefer_huge_pages(grown, wanted * item_size);
   memcpy(items, &grown, sizeof grown);
   *capacity = wanted;
   return true;

@@ -1,12 +1,14 @@
 #include "cli/reading.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 #include "profile/filter.h"
 #include "report/summary.h"
@@ -83,12 +85,28 @@ int st_reading_help(const char *help) {
   return st_cli_finish_output();
 }
 
+// A small profile takes less time to read than its memory takes to fault in, a page at a time. So
+// the heap grows once, with huge pages, and keeps what is freed. Large blocks stay outside it.
+static void prepare_heap(void) {
+  enum { HEAP_SIZE = 32 << 20, LEAST_OUTSIDE = 4 << 20 };
+  static bool prepared;
+  if (prepared)
+    return;
+  prepared = true;
+  mallopt(M_MMAP_THRESHOLD, HEAP_SIZE);
+  mallopt(M_TRIM_THRESHOLD, 2 * HEAP_SIZE);
+  void *volatile block = st_prefer_huge_pages(malloc(HEAP_SIZE - LEAST_OUTSIDE), HEAP_SIZE);
+  free(block);
+  mallopt(M_MMAP_THRESHOLD, LEAST_OUTSIDE);
+}
+
 int st_reading_open(st_reading *reading, char *const *paths, size_t count) {
   static const char *const default_path = ST_DEFAULT_PROFILE;
   reading->paths = count ? (const char *const *)paths : &default_path;
   reading->path_count = ST_MAX(count, 1);
   reading->filter.struct_size = sizeof reading->filter;
   (void)signal(SIGXFSZ, SIG_IGN);
+  prepare_heap();
   st_cli_progress("reading");
   stacktick_failure failure;
   if (stacktick_profile_open_all(reading->paths, reading->path_count, &reading->whole, &failure))

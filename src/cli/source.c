@@ -96,7 +96,7 @@ static void say_what_is_left_out(const st_report *report, const stacktick_source
   }
 }
 
-static bool print_functions(st_listing *listing, const stacktick_source_report *lines, bool named) {
+static bool print_functions(st_listing *listing, stacktick_source_report *lines, bool named) {
   st_ranked *rows = calloc(lines->range_count + 1, sizeof *rows);
   size_t count = 0;
   bool sound = rows && (named || choose_hottest(listing, lines, rows, &count));
@@ -107,6 +107,7 @@ static bool print_functions(st_listing *listing, const stacktick_source_report *
     st_rank(rows, count);
   }
   size_t shown = ST_MIN(count, st_report_rows(listing->report, named ? NAMED : HOTTEST));
+  sound = sound && st_source_report_find_calls(lines, &listing->report->tally, rows, shown);
   for (size_t i = 0; i < shown && sound; i++)
     sound = st_print_listing(listing, &lines->ranges[rows[i].index]);
   if (sound)
@@ -116,7 +117,7 @@ static bool print_functions(st_listing *listing, const stacktick_source_report *
 }
 
 static int print(const st_reading *reading, const char *name, st_listing *listing,
-                 const stacktick_source_report *lines, bool named) {
+                 stacktick_source_report *lines, bool named) {
   if (name && !lines->range_count)
     return st_cli_error("no sampled function or source file in %s matches '%s'", reading->paths[0],
                         name);
@@ -136,10 +137,11 @@ static int show(const st_reading *reading, const char *name, st_report report, s
   listing.report = &report;
   listing.finder = (st_source_finder){profile, reading->source_folders};
   stacktick_source_report *lines =
-      st_source_report_create(profile, function, file, STACKTICK_SOURCE_BY_LINE);
-  int status = lines && st_report_init(&report, profile)
-                   ? print(reading, name, &listing, lines, function || file)
-                   : st_cli_error("out of memory");
+      st_report_init(&report, profile)
+          ? st_source_report_create(&report.tally, function, file, STACKTICK_SOURCE_BY_LINE)
+          : NULL;
+  int status = lines ? print(reading, name, &listing, lines, function || file)
+                     : st_cli_error("out of memory");
   st_source_finder_deinit(&listing.finder);
   st_report_deinit(&report);
   stacktick_source_report_destroy(lines);

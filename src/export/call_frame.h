@@ -1,15 +1,28 @@
-// The DevTools protocol's CallFrame, which `cpuprofile` and `trace` share.
+// What the two formats of Chrome DevTools share.
 #pragma once
+
+#include <stacktick/profile.h>
 
 #include "base/pool.h"
 #include "export/output.h"
 
-#include <stacktick/profile.h>
-
 // DevTools takes a time of 0 for none, so files begin at this one.
 enum { ST_DEVTOOLS_START_US = 1000000 };
 
-extern const stacktick_function st_root_function, st_idle_function;
+// The member `callFrame` of a node. Many nodes repeat each, so it is made once.
+typedef struct st_call_frame {
+  const char *text;
+  size_t size;
+} st_call_frame;
 
-// Writes the member `callFrame`. Returns false if memory runs out.
-bool st_put_call_frame(st_output *out, st_pool *scripts, const stacktick_function *function);
+extern const st_call_frame st_root_frame, st_idle_frame;
+
+typedef struct st_call_frames {
+  st_call_frame *of_function;
+  char *text;
+} st_call_frames;
+
+// `scripts` numbers the URLs. Returns false if memory runs out. Call deinit either way.
+bool st_call_frames_init(st_call_frames *frames, const stacktick_profile *profile,
+                         st_pool *scripts);
+void st_call_frames_deinit(st_call_frames *frames);

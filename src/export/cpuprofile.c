@@ -7,14 +7,15 @@
 
 enum { ROOT_ID = 1, IDLE_ID, FIRST_ID };
 
-// Lists are chained by id, and 0 ends them.
-typedef struct node {
-  uint32_t first_child, next_sibling, first_line, hits;
-} node;
-
+// Lists are chained by id, or by 1 + an index, and 0 ends them.
 typedef struct line_ticks {
   uint32_t line, ticks, next;
 } line_ticks;
+
+typedef struct node {
+  uint32_t first_child, next_sibling, hits;
+  line_ticks first_line; // most have no other
+} node;
 
 typedef struct writer {
   const stacktick_profile *profile;
@@ -24,17 +25,23 @@ typedef struct writer {
   ST_VECTOR(line_ticks) lines;
   st_map line_of; // by node id and line
   st_pool scripts;
+  st_call_frames frames;
   st_output out;
 } writer;
 
 static bool count_line(writer *w, uint32_t id, uint32_t line, uint32_t ticks) {
+  line_ticks *first = &w->nodes[id].first_line;
+  if (!first->line || first->line == line) {
+    *first = (line_ticks){line, first->ticks + ticks, first->next};
+    return true;
+  }
   uint32_t index = st_map_intern(&w->line_of, st_pair(id, line), w->lines.count);
   if (index == ST_ABSENT)
     return false;
   if (index == w->lines.count) {
-    if (!ST_PUSH(&w->lines, (line_ticks){line, 0, w->nodes[id].first_line}))
+    if (!ST_PUSH(&w->lines, (line_ticks){line, 0, first->next}))
       return false;
-    w->nodes[id].first_line = index + 1;
+    first->next = index + 1;
   }
   w->lines.items[index].ticks += ticks;
   return true;
@@ -43,7 +50,7 @@ static bool count_line(writer *w, uint32_t id, uint32_t line, uint32_t ticks) {
 static bool build_nodes(writer *w) {
   const stacktick_profile *profile = w->profile;
   const st_outline *outline = &w->ticks.outline;
-  w->nodes = calloc(FIRST_ID + outline->node_count, sizeof *w->nodes);
+  w->nodes = st_table(FIRST_ID + outline->node_count, sizeof *w->nodes);
   if (!w->nodes)
     return false;
   w->nodes[ROOT_ID].first_child = IDLE_ID;
@@ -55,13 +62,19 @@ static bool build_nodes(writer *w) {
   }
   for (size_t i = 0; i < profile->sample_count; i++) {
     const st_outline_sample *sample = &outline->samples[i];
-    uint32_t line = st_own_line(profile, sample->location);
-    uint32_t id = FIRST_ID + sample->node, ticks = w->ticks.counts[sample->index];
+    __builtin_prefetch(&w->nodes[FIRST_ID + sample[ST_FAR_AHEAD].node]);
+    uint32_t line = sample->line;
+    uint32_t id = FIRST_ID + sample->node, ticks = sample->ticks;
     w->nodes[id].hits += ticks;
     if (line && ticks && !count_line(w, id, line, ticks))
       return false;
   }
   return true;
+}
+
+static void put_item(st_output *out, uint64_t number) {
+  st_put_number(out, number);
+  st_put_char(out, ',');
 }
 
 // Writes each sample's id, or else its time since the one before. Returns where the last one ends.
@@ -71,13 +84,13 @@ static uint64_t put_samples(writer *w, bool ids, uint64_t *idle_us) {
   st_put_char(&w->out, '[');
   for (size_t i = 0; i < w->profile->sample_count; i++) {
     const st_outline_sample *sample = &w->ticks.outline.samples[i];
-    for (uint32_t tick = 0; tick < w->ticks.counts[sample->index]; tick++) {
+    for (uint32_t tick = 0; tick < sample->ticks; tick++) {
       uint64_t gap_us = w->one_thread ? st_ticks_gap_us(&w->ticks, sample, 0, reached_us) : 0;
       if (gap_us) {
-        st_json(&w->out, "%lu,", ids ? IDLE_ID : previous_us);
+        put_item(&w->out, ids ? IDLE_ID : previous_us);
         previous_us = gap_us;
       }
-      st_json(&w->out, "%lu,", ids ? FIRST_ID + sample->node : previous_us);
+      put_item(&w->out, ids ? FIRST_ID + sample->node : previous_us);
       previous_us = w->ticks.length_us;
       reached_us += gap_us + previous_us;
       *idle_us += gap_us;
@@ -88,25 +101,24 @@ static uint64_t put_samples(writer *w, bool ids, uint64_t *idle_us) {
   return reached_us;
 }
 
-static bool put_node(writer *w, uint32_t id, const stacktick_function *function) {
+static void put_node(writer *w, uint32_t id, const st_call_frame *frame) {
   const node *self = &w->nodes[id];
   st_json(&w->out, "{'id':%u,", id);
-  bool written = st_put_call_frame(&w->out, &w->scripts, function);
+  st_put_bytes(&w->out, frame->text, frame->size);
   st_json(&w->out, ",'hitCount':%u", self->hits);
   for (uint32_t child = self->first_child; child; child = w->nodes[child].next_sibling)
     st_json(&w->out, child == self->first_child ? ",'children':[%u" : ",%u", child);
   if (self->first_child)
     st_put_char(&w->out, ']');
-  for (uint32_t at = self->first_line; at; at = w->lines.items[at - 1].next) {
-    st_json(&w->out, at == self->first_line ? ",'positionTicks':[" : ",");
-    st_json(&w->out, "{'line':%u,'ticks':%u}", w->lines.items[at - 1].line,
-            w->lines.items[at - 1].ticks);
+  for (const line_ticks *at = &self->first_line; at && at->line;
+       at = at->next ? &w->lines.items[at->next - 1] : NULL) {
+    st_json(&w->out, at == &self->first_line ? ",'positionTicks':[" : ",");
+    st_json(&w->out, "{'line':%u,'ticks':%u}", at->line, at->ticks);
   }
-  st_json(&w->out, self->first_line ? "]}" : "}");
-  return written;
+  st_json(&w->out, self->first_line.line ? "]}" : "}");
 }
 
-static bool put_profile(writer *w) {
+static void put_profile(writer *w) {
   uint64_t idle_us;
   st_json(&w->out, "{'samples':");
   put_samples(w, true, &idle_us);
@@ -116,17 +128,18 @@ static bool put_profile(writer *w) {
 
   // DevTools spreads the whole duration over all hits, so the idle time needs its own.
   w->nodes[IDLE_ID].hits = idle_us / w->ticks.length_us;
-  bool written = put_node(w, ROOT_ID, &st_root_function);
+  put_node(w, ROOT_ID, &st_root_frame);
   st_put_char(&w->out, ',');
-  written = written && put_node(w, IDLE_ID, &st_idle_function);
+  put_node(w, IDLE_ID, &st_idle_frame);
   const st_outline *outline = &w->ticks.outline;
-  for (size_t i = 0; written && i < outline->node_count; i++) {
+  for (size_t i = 0; i < outline->node_count; i++) {
+    if (i + ST_AHEAD < outline->node_count)
+      __builtin_prefetch(w->frames.of_function[outline->nodes[i + ST_AHEAD].location].text);
     st_json(&w->out, ",\n");
-    written = put_node(w, FIRST_ID + i, &w->profile->functions[outline->nodes[i].function]);
+    put_node(w, FIRST_ID + i, &w->frames.of_function[outline->nodes[i].location]);
   }
   st_json(&w->out, "]}\n");
   st_output_flush(&w->out);
-  return written;
 }
 
 static bool has_one_thread(const stacktick_profile *profile) {
@@ -140,7 +153,10 @@ stacktick_error st_export_cpuprofile(const st_export *job, stacktick_failure *fa
   writer w = {job->profile, .one_thread = has_one_thread(job->profile), .out = {job->out}};
   uint64_t spare_ns = 0;
   bool written = st_ticks_init(&w.ticks, w.profile, st_tick_length_us(w.profile), &spare_ns) &&
-                 build_nodes(&w) && put_profile(&w);
+                 build_nodes(&w) && st_call_frames_init(&w.frames, w.profile, &w.scripts);
+  if (written)
+    put_profile(&w);
+  st_call_frames_deinit(&w.frames);
   st_ticks_deinit(&w.ticks);
   free(w.nodes);
   ST_FREE(&w.lines);

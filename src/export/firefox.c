@@ -75,12 +75,10 @@ static bool list_rows(writer *w, size_t thread) {
   w->rows.count = 0;
   for (size_t i = outline->starts[thread]; i < outline->starts[thread + 1]; i++) {
     const st_outline_sample *sample = &outline->samples[i];
-    uint32_t index = sample->index;
     row next = {0, timed ? length_us * ST_MICROSECOND : sample->weight_ns,
-                w->tables.stack_of_sample[index],
-                w->profile->samples[index].flags & STACKTICK_SAMPLE_WAITING};
+                w->tables.stack_of_sample[sample->index], sample->waiting};
     reached_us += st_ticks_gap_us(&w->ticks, sample, 0, reached_us);
-    for (uint32_t count = timed ? w->ticks.counts[index] : 1; count; count--) {
+    for (uint32_t count = timed ? sample->ticks : 1; count; count--) {
       next.time_us = reached_us += length_us;
       if (!ST_PUSH(&w->rows, next))
         return false;

@@ -57,9 +57,9 @@ static bool categorize_samples(st_firefox_tables *t) {
 bool st_firefox_tables_init(st_firefox_tables *t, const stacktick_profile *profile) {
   *t = (st_firefox_tables){
       .profile = profile,
-      .stack_of_sample = calloc(profile->sample_count + 1, sizeof(uint32_t)),
-      .module_of_function = calloc(profile->function_count + 1, sizeof(uint32_t)),
-      .file_of_function = calloc(profile->function_count + 1, sizeof(uint32_t)),
+      .stack_of_sample = st_table(profile->sample_count, sizeof(uint32_t)),
+      .module_of_function = st_table(profile->function_count, sizeof(uint32_t)),
+      .file_of_function = st_table(profile->function_count, sizeof(uint32_t)),
   };
   if (!t->stack_of_sample || !t->module_of_function || !t->file_of_function)
     return false;

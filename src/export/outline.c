@@ -1,57 +1,57 @@
 #include "export/outline.h"
 
-#include "export/children.h"
+#include "profile/tree.h"
 
-#include <stdlib.h>
+// What a sample takes from its stack.
+typedef struct stack_place {
+  uint32_t node, line;
+} stack_place;
 
-static bool merge_stacks(st_outline *outline, const stacktick_profile *profile,
-                         uint32_t *node_of_stack) {
-  st_children known = {0};
-  size_t at = 0;
-  for (; at < profile->stack_count; at++) {
-    const stacktick_stack *stack = &profile->stacks[at];
-    st_outline_node node = {STACKTICK_NO_INDEX, profile->locations[stack->location].function, 1};
-    if (stack->caller != STACKTICK_NO_INDEX) {
-      node.caller = node_of_stack[stack->caller];
-      node.depth += outline->nodes[node.caller].depth;
-    }
-    uint32_t index = st_child(&known, node.caller + 1, node.function, outline->node_count);
-    if (index == ST_ABSENT)
-      break;
-    if (index == outline->node_count)
-      outline->nodes[outline->node_count++] = node;
-    node_of_stack[at] = index;
-  }
-  st_children_deinit(&known);
-  return at == profile->stack_count;
+// Returns NULL if memory runs out.
+static stack_place *merge_stacks(st_outline *outline, const stacktick_profile *profile) {
+  st_tree tree = {0};
+  uint32_t *by_location = st_list_functions(profile);
+  uint32_t *nodes = by_location ? st_tree_merge(&tree, profile, by_location) : NULL;
+  st_map_deinit(&tree.branches);
+  outline->nodes = tree.nodes.items;
+  outline->node_count = tree.nodes.count;
+  stack_place *places = nodes ? st_table(profile->stack_count, sizeof *places) : NULL;
+  for (uint32_t i = 0; places && i < profile->location_count; i++)
+    by_location[i] = st_own_line(profile, i);
+  for (size_t i = 0; places && i < profile->stack_count; i++)
+    places[i] = (stack_place){nodes[i], by_location[profile->stacks[i].location]};
+  free(by_location);
+  free(nodes);
+  return places;
 }
 
 static void group_samples(st_outline *outline, const stacktick_profile *profile,
-                          const uint32_t *node_of_stack) {
+                          const stack_place *places) {
+  size_t *next = outline->starts + 1;
   for (size_t i = 0; i < profile->sample_count; i++)
-    outline->starts[profile->samples[i].thread]++;
+    next[profile->samples[i].thread + 1]++;
   for (size_t i = 0; i < profile->thread_count; i++)
-    outline->starts[i + 1] += outline->starts[i];
-  for (size_t i = profile->sample_count; i--;) {
+    next[i + 1] += next[i];
+  for (uint32_t i = 0; i < profile->sample_count; i++) {
+    __builtin_prefetch(&places[st_stack_ahead(profile, i + ST_FAR_AHEAD)]);
     const stacktick_sample *sample = &profile->samples[i];
-    outline->samples[--outline->starts[sample->thread]] =
-        (st_outline_sample){sample->time_ns, sample->weight_ns, node_of_stack[sample->stack], i,
-                            profile->stacks[sample->stack].location};
+    stack_place place = places[sample->stack];
+    outline->samples[next[sample->thread]++] = (st_outline_sample){
+        sample->time_ns,    sample->weight_ns,
+        place.node,         i,
+        .line = place.line, .waiting = (sample->flags & STACKTICK_SAMPLE_WAITING) != 0};
   }
 }
 
 bool st_outline_init(st_outline *outline, const stacktick_profile *profile) {
   *outline = (st_outline){
-      .nodes = calloc(profile->stack_count + 1, sizeof *outline->nodes),
-      .samples = calloc(profile->sample_count + 1, sizeof *outline->samples),
-      .starts = calloc(profile->thread_count + 1, sizeof *outline->starts),
-  };
-  uint32_t *node_of_stack = calloc(profile->stack_count + 1, sizeof *node_of_stack);
-  bool ready = outline->nodes && outline->samples && outline->starts && node_of_stack &&
-               merge_stacks(outline, profile, node_of_stack);
+      .samples = st_table(profile->sample_count + ST_FAR_AHEAD, sizeof *outline->samples),
+      .starts = st_table(profile->thread_count + 1, sizeof *outline->starts)};
+  stack_place *places = outline->samples && outline->starts ? merge_stacks(outline, profile) : NULL;
+  bool ready = places;
   if (ready)
-    group_samples(outline, profile, node_of_stack);
-  free(node_of_stack);
+    group_samples(outline, profile, places);
+  free(places);
   return ready;
 }
 

@@ -2,26 +2,22 @@
 // each thread together.
 #pragma once
 
-#include <stacktick/profile.h>
-
-typedef struct st_outline_node {
-  uint32_t caller; // STACKTICK_NO_INDEX at the outermost frame
-  uint32_t function;
-  uint32_t depth; // 1 at the outermost frame
-} st_outline_node;
+#include "profile/lookup.h"
 
 // A copy of what is most needed of a sample, so that a pass over a thread reads memory in order.
 typedef struct st_outline_sample {
   uint64_t time_ns, weight_ns;
   uint32_t node;
   uint32_t index; // in the profile
-  uint32_t location;
+  uint32_t ticks; // see ticks.h
+  uint32_t line : 31, waiting : 1;
 } st_outline_sample;
 
 typedef struct st_outline {
-  st_outline_node *nodes; // callers come before their callees
+  stacktick_stack *nodes; // with functions for locations
   size_t node_count;
-  st_outline_sample *samples; // by thread and then by time
+  // By thread and then by time. ST_FAR_AHEAD blank ones follow, for loops that look ahead.
+  st_outline_sample *samples;
   size_t *starts; // where each thread's begin in `samples`, and then where the last one's end
 } st_outline;
 

@@ -1,12 +1,11 @@
 #include "export/output.h"
 
-#include "core/macros.h"
-
+#include <endian.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 20 };
+enum { MOST_DIGITS = 10 };
 
 static const char DIGITS[] = "0123456789abcdef";
 
@@ -15,39 +14,48 @@ void st_output_flush(st_output *out) {
   out->used = 0;
 }
 
-void st_put_bytes(st_output *out, const char *bytes, size_t size) {
-  while (size) {
-    if (out->used == sizeof out->buffer)
-      st_output_flush(out);
-    size_t part = ST_MIN(size, sizeof out->buffer - out->used);
-    memcpy(out->buffer + out->used, bytes, part);
-    out->used += part;
-    bytes += part;
-    size -= part;
-  }
+void st_put_long_bytes(st_output *out, const char *bytes, size_t size) {
+  st_output_flush(out);
+  fwrite(bytes, 1, size, out->file);
 }
 
-void st_put_text(st_output *out, const char *text) { st_put_bytes(out, text, strlen(text)); }
-
-static inline void put_digits(st_output *out, uint64_t number, unsigned base) {
+static char *room_for_number(st_output *out) {
   if (sizeof out->buffer - out->used < MOST_DIGITS)
     st_output_flush(out);
-  size_t count = 1;
-  for (uint64_t rest = number; rest >= base; rest /= base)
-    count++;
-  char *digit = out->buffer + out->used + count;
-  out->used += count;
-  do
-    *--digit = DIGITS[number % base];
-  while (number /= base);
+  return out->buffer + out->used;
 }
 
-void st_put_number(st_output *out, uint64_t number) { put_digits(out, number, 10); }
+// Digits whose count varies from number to number would mislead the branch predictor. So all eight
+// are made at once, one in each byte, and leading zeros are shifted out.
+static void put_eight(st_output *out, uint32_t number, bool padded) {
+  uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+  uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+  uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+  uint64_t digits = tens | (twos - 10 * tens) << 8;
+  unsigned zeros = padded ? 0 : (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
+  uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * zeros);
+  memcpy(room_for_number(out), &text, sizeof text);
+  out->used += 8 - zeros;
+}
 
-void st_put_hex(st_output *out, uint64_t number) {
-  st_put_char(out, '0');
-  st_put_char(out, 'x');
-  put_digits(out, number, 16);
+void st_put_number(st_output *out, uint64_t number) {
+  enum { EIGHT_DIGITS = 100000000 };
+  if (number >= (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS)
+    put_eight(out, number / EIGHT_DIGITS / EIGHT_DIGITS, false);
+  if (number >= EIGHT_DIGITS)
+    put_eight(out, number / EIGHT_DIGITS % EIGHT_DIGITS, number / EIGHT_DIGITS >= EIGHT_DIGITS);
+  put_eight(out, number % EIGHT_DIGITS, number >= EIGHT_DIGITS);
+}
+
+void st_put_hex(st_output *out, uint32_t number) {
+  unsigned zeros = (unsigned)__builtin_clz(number | 1) / 4;
+  char *text = mempcpy(room_for_number(out), "0x", 2);
+  number <<= 4 * zeros;
+#pragma GCC unroll 8
+  for (unsigned i = 0; i < 8; i++)
+    text[i] = DIGITS[number >> (28 - 4 * i) & 15];
+  out->used += 2 + 8 - zeros;
 }
 
 void st_put_fixed(st_output *out, uint64_t number, unsigned decimals) {

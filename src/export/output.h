@@ -2,8 +2,10 @@
 // stream's error indicator.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct st_output {
   FILE *file;
@@ -20,10 +22,24 @@ static inline void st_put_char(st_output *out, char character) {
   out->buffer[out->used++] = character;
 }
 
-void st_put_bytes(st_output *out, const char *bytes, size_t size);
-void st_put_text(st_output *out, const char *text);
+// For what does not fit the rest of the buffer.
+void st_put_long_bytes(st_output *out, const char *bytes, size_t size);
+
+static inline void st_put_bytes(st_output *out, const char *bytes, size_t size) {
+  if (size > sizeof out->buffer - out->used) {
+    st_put_long_bytes(out, bytes, size);
+  } else {
+    memcpy(out->buffer + out->used, bytes, size);
+    out->used += size;
+  }
+}
+
+static inline void st_put_text(st_output *out, const char *text) {
+  st_put_bytes(out, text, strlen(text));
+}
+
 void st_put_number(st_output *out, uint64_t number);
-void st_put_hex(st_output *out, uint64_t number);
+void st_put_hex(st_output *out, uint32_t number);
 
 // Writes `number` divided by 10^decimals, exactly.
 void st_put_fixed(st_output *out, uint64_t number, unsigned decimals);

@@ -2,6 +2,7 @@
 // each table is packed by itself, when it is first needed.
 #include "base/failure.h"
 #include "base/pool.h"
+#include "base/table.h"
 #include "core/macros.h"
 #include "export/category.h"
 #include "export/export.h"
@@ -219,7 +220,7 @@ static void put_file(writer *w) {
 
 stacktick_error st_export_pprof(const st_export *job, stacktick_failure *failure) {
   writer w = {job->profile, job->out};
-  w.frames = calloc(job->profile->stack_count + 1, sizeof *w.frames);
+  w.frames = st_table(job->profile->stack_count, sizeof *w.frames);
   w.failed = !w.frames || deflateInit2(&w.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8,
                                        Z_DEFAULT_STRATEGY) != Z_OK;
   if (!w.failed)

@@ -155,8 +155,12 @@ static bool write_report(writing *job, const stacktick_source_report *report) {
 
 stacktick_error st_export_source_report(const st_export *job, stacktick_failure *failure) {
   const stacktick_filter *filter = job->filter;
-  stacktick_source_report *report = st_source_report_create(
-      job->profile, filter ? filter->function : NULL, filter ? filter->file : NULL, 0);
+  st_tally tally;
+  stacktick_source_report *report = NULL;
+  if (st_tally_init(&tally, job->profile))
+    report = st_source_report_create(&tally, filter ? filter->function : NULL,
+                                     filter ? filter->file : NULL, 0);
+  st_tally_deinit(&tally);
   writing state = {job->profile, {job->profile, job->source_folders}, .out = {job->out}};
   bool written = report && write_report(&state, report);
   for (size_t i = 0; i < state.scripts.count; i++)

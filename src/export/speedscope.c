@@ -14,7 +14,8 @@ enum { EVENT_SIZE = 8 };
 typedef struct writer {
   const stacktick_profile *profile;
   st_outline outline;
-  uint32_t *path; // has room for the deepest stack
+  uint32_t *depths; // by node; 1 at the outermost frame
+  uint32_t *path;   // has room for the deepest stack
   size_t event_count;
   st_output out;
 } writer;
@@ -24,6 +25,7 @@ typedef struct run {
   size_t next, end;
   uint32_t node;
   uint64_t weight_ns;
+  size_t fetched; // the samples before this one have their callers in the cache
 } run;
 
 static run runs_of(const writer *w, size_t thread) {
@@ -42,14 +44,26 @@ static bool next_run(const writer *w, run *r) {
   return r->next > first;
 }
 
+// For a loop that goes on to walk the node's callers.
+static bool next_stack(const writer *w, run *r) {
+  if (r->next >= r->fetched && r->next < r->end) {
+    uint32_t batch[ST_AHEAD];
+    for (size_t i = 0; i < ST_AHEAD; i++)
+      batch[i] = w->outline.samples[r->next + i].node;
+    st_fetch_callers(w->outline.nodes, batch);
+    r->fetched = r->next + ST_AHEAD;
+  }
+  return next_run(w, r);
+}
+
 static uint32_t depth_of(const writer *w, uint32_t node) {
-  return node == STACKTICK_NO_INDEX ? 0 : w->outline.nodes[node].depth;
+  return node == STACKTICK_NO_INDEX ? 0 : w->depths[node];
 }
 
 static uint32_t common_caller(const writer *w, uint32_t a, uint32_t b) {
   while (a != b) {
-    uint32_t *deeper = depth_of(w, a) > depth_of(w, b) ? &a : &b;
-    *deeper = w->outline.nodes[*deeper].caller;
+    uint32_t *later = a + 1 > b + 1 ? &a : &b; // callers come first, and no caller before them all
+    *later = w->outline.nodes[*later].caller;
   }
   return a;
 }
@@ -58,16 +72,18 @@ static uint32_t common_caller(const writer *w, uint32_t a, uint32_t b) {
 static size_t fill_path(writer *w, uint32_t node, uint32_t caller) {
   size_t count = 0;
   for (; node != caller; node = w->outline.nodes[node].caller)
-    w->path[count++] = w->outline.nodes[node].function;
+    w->path[count++] = w->outline.nodes[node].location;
   return count;
 }
 
 static bool events_are_shorter(const writer *w, size_t thread) {
   uint64_t frames = 0, events = 0;
-  for (run r = runs_of(w, thread); next_run(w, &r);)
+  for (run r = runs_of(w, thread); next_run(w, &r);) {
+    __builtin_prefetch(&w->depths[w->outline.samples[r.next + ST_AHEAD].node]);
     frames += depth_of(w, r.node);
+  }
   uint32_t previous = STACKTICK_NO_INDEX;
-  for (run r = runs_of(w, thread); events * EVENT_SIZE < frames && next_run(w, &r);) {
+  for (run r = runs_of(w, thread); events * EVENT_SIZE < frames && next_stack(w, &r);) {
     events += 2 * (depth_of(w, r.node) - depth_of(w, common_caller(w, previous, r.node)));
     previous = r.node;
   }
@@ -86,7 +102,7 @@ static void put_event(writer *w, const char *type, uint32_t function, uint64_t a
 static void put_move(writer *w, uint32_t from, uint32_t to, uint64_t at_ns) {
   uint32_t caller = common_caller(w, from, to);
   for (; from != caller; from = w->outline.nodes[from].caller)
-    put_event(w, "C", w->outline.nodes[from].function, at_ns);
+    put_event(w, "C", w->outline.nodes[from].location, at_ns);
   for (size_t count = fill_path(w, to, caller); count--;)
     put_event(w, "O", w->path[count], at_ns);
 }
@@ -96,7 +112,7 @@ static void put_events(writer *w, size_t thread) {
   uint32_t previous = STACKTICK_NO_INDEX;
   w->event_count = 0;
   st_json(&w->out, "'type':'evented','events':[");
-  for (run r = runs_of(w, thread); next_run(w, &r); at_ns += r.weight_ns) {
+  for (run r = runs_of(w, thread); next_stack(w, &r); at_ns += r.weight_ns) {
     put_move(w, previous, r.node, at_ns);
     previous = r.node;
   }
@@ -107,7 +123,7 @@ static void put_events(writer *w, size_t thread) {
 static void put_stacks(writer *w, size_t thread) {
   size_t written = 0;
   st_json(&w->out, "'type':'sampled','samples':[");
-  for (run r = runs_of(w, thread); next_run(w, &r);) {
+  for (run r = runs_of(w, thread); next_stack(w, &r);) {
     size_t count = fill_path(w, r.node, STACKTICK_NO_INDEX);
     st_json_comma(&w->out, written++);
     ST_JSON_ARRAY(&w->out, i, count, st_put_number(&w->out, w->path[count - 1 - i]));
@@ -189,10 +205,14 @@ static void put_file(writer *w) {
 stacktick_error st_export_speedscope(const st_export *job, stacktick_failure *failure) {
   writer w = {job->profile, .out = {job->out}};
   w.path = calloc(job->profile->stack_count + 1, sizeof *w.path);
-  bool ready = st_outline_init(&w.outline, job->profile) && w.path;
+  w.depths = st_table(job->profile->stack_count, sizeof *w.depths);
+  bool ready = st_outline_init(&w.outline, job->profile) && w.path && w.depths;
+  for (size_t i = 0; ready && i < w.outline.node_count; i++)
+    w.depths[i] = depth_of(&w, w.outline.nodes[i].caller) + 1;
   if (ready)
     put_file(&w);
   st_outline_deinit(&w.outline);
   free(w.path);
+  free(w.depths);
   return ready ? STACKTICK_OK : st_fail_no_memory(failure);
 }

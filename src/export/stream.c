@@ -15,7 +15,7 @@ st_stream *st_stream_create(const st_stream_format *format, FILE *out, uint64_t 
 }
 
 static bool identify_functions(st_stream *stream, st_piece *piece) {
-  piece->function_ids = calloc(piece->profile->function_count + 1, sizeof *piece->function_ids);
+  piece->function_ids = st_table(piece->profile->function_count, sizeof *piece->function_ids);
   for (size_t i = 0; piece->function_ids && i < piece->profile->function_count; i++) {
     const stacktick_function *function = &piece->profile->functions[i];
     struct {

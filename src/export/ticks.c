@@ -22,8 +22,10 @@ uint64_t st_tick_length_us(const stacktick_profile *profile) {
 // Lays the tree's weight along a line, depth first, and finds where each node's own part begins.
 static void lay_out(const st_outline *outline, const stacktick_profile *profile, uint64_t *places,
                     uint64_t *end) {
-  for (size_t i = 0; i < profile->sample_count; i++)
+  for (size_t i = 0; i < profile->sample_count; i++) {
+    __builtin_prefetch(&places[outline->samples[i + ST_FAR_AHEAD].node]);
     places[outline->samples[i].node] += outline->samples[i].weight_ns;
+  }
   for (size_t i = outline->node_count; i--;)
     if (outline->nodes[i].caller != STACKTICK_NO_INDEX)
       places[outline->nodes[i].caller] += places[i];
@@ -40,17 +42,17 @@ bool st_ticks_init(st_ticks *ticks, const stacktick_profile *profile, uint64_t l
   *ticks = (st_ticks){.length_us = length_us};
   if (!st_outline_init(&ticks->outline, profile))
     return false;
-  ticks->counts = calloc(profile->sample_count + 1, sizeof *ticks->counts);
-  uint64_t *places = calloc(ticks->outline.node_count + 1, sizeof *places);
-  bool ready = ticks->counts && places;
+  uint64_t *places = st_table(ticks->outline.node_count, sizeof *places);
+  bool ready = places;
   if (ready) {
     uint64_t length_ns = length_us * ST_MICROSECOND;
     lay_out(&ticks->outline, profile, places, spare_ns);
     *spare_ns %= length_ns;
     for (size_t i = 0; i < profile->sample_count; i++) {
-      const st_outline_sample *sample = &ticks->outline.samples[i];
+      st_outline_sample *sample = &ticks->outline.samples[i];
+      __builtin_prefetch(&places[sample[ST_FAR_AHEAD].node]);
       uint64_t *place = &places[sample->node];
-      ticks->counts[sample->index] = (*place % length_ns + sample->weight_ns) / length_ns;
+      sample->ticks = (*place % length_ns + sample->weight_ns) / length_ns;
       *place += sample->weight_ns;
     }
   }
@@ -58,11 +60,7 @@ bool st_ticks_init(st_ticks *ticks, const stacktick_profile *profile, uint64_t l
   return ready;
 }
 
-void st_ticks_deinit(st_ticks *ticks) {
-  st_outline_deinit(&ticks->outline);
-  free(ticks->counts);
-  ticks->counts = NULL;
-}
+void st_ticks_deinit(st_ticks *ticks) { st_outline_deinit(&ticks->outline); }
 
 uint64_t st_ticks_gap_us(const st_ticks *ticks, const st_outline_sample *sample, uint64_t start_ns,
                          uint64_t reached_us) {

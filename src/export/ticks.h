@@ -7,16 +7,15 @@
 typedef struct st_ticks {
   st_outline outline;
   uint64_t length_us;
-  uint32_t *counts; // for each of the profile's samples
 } st_ticks;
 
 // A tick's length for a whole profile: its interval, but less if it is so short that rounding would
 // show, and more if a few samples stand for a very long time.
 uint64_t st_tick_length_us(const stacktick_profile *profile);
 
-// Turns weights into ticks, so that every subtree of the call tree is within one tick of its
-// weight. `spare_ns` starts at 0, and carries what is left over to the next piece of a stream.
-// Returns false if memory runs out. Call st_ticks_deinit() either way.
+// Turns the weights of the outline's samples into ticks, so that every subtree of the call tree is
+// within one tick of its weight. `spare_ns` starts at 0, and carries what is left over to the next
+// piece of a stream. Returns false if memory runs out. Call st_ticks_deinit() either way.
 bool st_ticks_init(st_ticks *ticks, const stacktick_profile *profile, uint64_t length_us,
                    uint64_t *spare_ns);
 void st_ticks_deinit(st_ticks *ticks);

@@ -2,8 +2,8 @@
 // and samples to it.
 #include "core/macros.h"
 #include "export/call_frame.h"
-#include "export/children.h"
 #include "export/stream.h"
+#include "profile/tree.h"
 
 // DevTools passes a chunk's samples as the arguments of one call, so they must be few.
 enum { CHUNK_SAMPLES = 2000 };
@@ -23,10 +23,10 @@ typedef struct written_node {
 typedef struct trace {
   st_stream stream;
   ST_VECTOR(track) tracks;
-  st_map track_of;     // by pid and tid
-  st_children node_of; // by the caller's id and the function's
+  st_map track_of; // by pid and tid
+  st_tree nodes;   // each at its id less 1, with its function's id for a key
   st_pool scripts;
-  uint32_t last_id;
+  st_call_frames frames; // of the current piece
   uint64_t end_us;
   written_node *written;
   ST_VECTOR(uint32_t) path;
@@ -75,17 +75,15 @@ static void close_chunk(trace *t) {
   t->chunk.node_count = t->chunk.count = 0;
 }
 
-// The node gets the next id.
-static bool put_node(trace *t, const track *on, uint32_t parent,
-                     const stacktick_function *function) {
+static void put_node(trace *t, const track *on, uint32_t id, uint32_t parent,
+                     const st_call_frame *frame) {
   open_chunk(t, on);
   st_json_comma(&t->stream.out, t->chunk.node_count++);
-  st_json(&t->stream.out, "{'id':%u,", ++t->last_id);
+  st_json(&t->stream.out, "{'id':%u,", id);
   if (parent)
     st_json(&t->stream.out, "'parent':%u,", parent);
-  bool written = st_put_call_frame(&t->stream.out, &t->scripts, function);
+  st_put_bytes(&t->stream.out, frame->text, frame->size);
   st_put_char(&t->stream.out, '}');
-  return written;
 }
 
 static void put_sample(trace *t, track *on, uint32_t id, uint32_t line, uint64_t length_us) {
@@ -101,18 +99,20 @@ static void put_sample(trace *t, track *on, uint32_t id, uint32_t line, uint64_t
 
 // Writes whichever of a node and its callers the track lacks. Returns 0 if memory runs out.
 static uint32_t id_of(trace *t, const track *on, const st_piece *piece, uint32_t node) {
-  const st_outline_node *nodes = piece->ticks.outline.nodes;
+  const stacktick_stack *nodes = piece->ticks.outline.nodes;
   for (; node != STACKTICK_NO_INDEX && t->written[node].root != on->root; node = nodes[node].caller)
     if (!ST_PUSH(&t->path, node))
       return 0;
   uint32_t id = node == STACKTICK_NO_INDEX ? on->root : t->written[node].id;
   while (t->path.count) {
     node = t->path.items[--t->path.count];
-    uint32_t parent = id, function = nodes[node].function;
-    id = st_child(&t->node_of, parent, piece->function_ids[function], t->last_id + 1);
-    if (id == ST_ABSENT ||
-        (id > t->last_id && !put_node(t, on, parent, &piece->profile->functions[function])))
+    uint32_t parent = id, function = nodes[node].location;
+    size_t known = t->nodes.nodes.count;
+    id = 1 + st_tree_node_for(&t->nodes, parent - 1, piece->function_ids[function]);
+    if (!id)
       return 0;
+    if (id > known)
+      put_node(t, on, id, parent, &t->frames.of_function[function]);
     t->written[node] = (written_node){on->root, id};
   }
   return id;
@@ -126,15 +126,17 @@ static track *track_for(trace *t, const stacktick_profile *profile, size_t index
   uint32_t at = st_map_intern(&t->track_of, st_pair(process->pid, thread->id), t->tracks.count);
   if (at < t->tracks.count)
     return &t->tracks.items[at];
-  if (at == ST_ABSENT ||
-      !ST_PUSH(&t->tracks, (track){process->pid, thread->id, t->last_id + 1, t->last_id + 2}))
+  uint32_t root = 1 + st_tree_node_for(&t->nodes, STACKTICK_NO_INDEX, at);
+  uint32_t idle = root ? 1 + st_tree_node_for(&t->nodes, root - 1, STACKTICK_NO_INDEX) : 0;
+  if (at == ST_ABSENT || !idle ||
+      !ST_PUSH(&t->tracks, (track){process->pid, thread->id, root, idle}))
     return NULL;
   track *added = &t->tracks.items[at];
   begin_event(t, added, "Profile", 0);
   st_json(&t->stream.out, "'startTime':%d}}},\n", ST_DEVTOOLS_START_US);
-  bool written = put_node(t, added, 0, &st_root_function) &&
-                 put_node(t, added, added->root, &st_idle_function);
-  return written ? added : NULL;
+  put_node(t, added, root, 0, &st_root_frame);
+  put_node(t, added, idle, root, &st_idle_frame);
+  return added;
 }
 
 static bool add_thread(trace *t, const st_piece *piece, size_t thread) {
@@ -145,7 +147,9 @@ static bool add_thread(trace *t, const st_piece *piece, size_t thread) {
     return false;
   for (size_t i = outline->starts[thread]; i < outline->starts[thread + 1]; i++) {
     const st_outline_sample *sample = &outline->samples[i];
-    uint32_t count = piece->ticks.counts[sample->index];
+    __builtin_prefetch(&t->written[sample[ST_AHEAD].node]);
+    __builtin_prefetch(&outline->nodes[sample[ST_AHEAD].node]);
+    uint32_t count = sample->ticks;
     if (!count)
       continue;
     uint32_t id = id_of(t, on, piece, sample->node);
@@ -154,9 +158,8 @@ static bool add_thread(trace *t, const st_piece *piece, size_t thread) {
     uint64_t gap_us = st_ticks_gap_us(&piece->ticks, sample, piece->start_ns, on->reached_us);
     if (gap_us)
       put_sample(t, on, on->idle, 0, gap_us);
-    uint32_t line = st_own_line(profile, sample->location);
     while (count--)
-      put_sample(t, on, id, line, piece->ticks.length_us);
+      put_sample(t, on, id, sample->line, piece->ticks.length_us);
   }
   close_chunk(t);
   t->end_us = ST_MAX(t->end_us, on->reached_us);
@@ -167,13 +170,14 @@ static bool add(st_stream *stream, const st_piece *piece) {
   trace *t = ST_CONTAINER_OF(stream, trace, stream);
   const st_outline *outline = &piece->ticks.outline;
   t->end_us = ST_MAX(t->end_us, (piece->start_ns + piece->profile->duration_ns) / ST_MICROSECOND);
-  t->written = calloc(outline->node_count + 1, sizeof *t->written);
-  bool added = t->written;
+  t->written = st_table(outline->node_count, sizeof *t->written);
+  bool added = st_call_frames_init(&t->frames, piece->profile, &t->scripts) && t->written;
   for (size_t i = 0; added && i < piece->profile->thread_count; i++)
     if (outline->starts[i] < outline->starts[i + 1])
       added = add_thread(t, piece, i);
   close_chunk(t);
   free(t->written);
+  st_call_frames_deinit(&t->frames);
   return added;
 }
 
@@ -213,7 +217,7 @@ static void end(st_stream *stream) {
   ST_FREE(&t->tracks);
   ST_FREE(&t->path);
   st_map_deinit(&t->track_of);
-  st_children_deinit(&t->node_of);
+  st_tree_deinit(&t->nodes);
   st_pool_deinit(&t->scripts);
 }
 

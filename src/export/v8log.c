@@ -83,33 +83,55 @@ static bool announce_code(v8log *log, const st_piece *piece, uint32_t *addresses
   return true;
 }
 
-static void put_tick(v8log *log, const stacktick_stack *stacks, const uint32_t *addresses,
-                     const stacktick_sample *sample) {
+static void put_tick(v8log *log, const stacktick_stack *stacks, const stacktick_sample *sample) {
   st_output *out = &log->stream.out;
   const stacktick_stack *stack = &stacks[sample->stack];
   st_put_text(out, "tick,");
-  st_put_hex(out, addresses[stack->location]);
+  st_put_hex(out, stack->location);
   st_json(out, ",%lu,0,0x0,%u", log->time_us, V8_STATES[sample->state]);
   while (stack->caller != STACKTICK_NO_INDEX) {
     stack = &stacks[stack->caller];
     st_put_char(out, ',');
-    st_put_hex(out, addresses[stack->location]);
+    st_put_hex(out, stack->location);
   }
   st_put_char(out, '\n');
+}
+
+// `stacks` have addresses for locations.
+static void put_ticks(v8log *log, const st_piece *piece, const stacktick_stack *stacks,
+                      const uint32_t *ticks) {
+  const stacktick_profile *profile = piece->profile;
+  for (size_t i = 0; i < profile->sample_count; i++) {
+    if (i % ST_AHEAD == 0) {
+      uint32_t batch[ST_AHEAD];
+      for (size_t j = 0; j < ST_AHEAD; j++)
+        batch[j] = st_stack_ahead(profile, i + j);
+      st_fetch_callers(stacks, batch);
+    }
+    const stacktick_sample *sample = &profile->samples[i];
+    log->time_us = ST_MAX(log->time_us, (piece->start_ns + sample->time_ns) / ST_MICROSECOND);
+    for (uint32_t tick = 0; tick < ticks[i]; tick++)
+      put_tick(log, stacks, sample);
+  }
 }
 
 static bool add(st_stream *stream, const st_piece *piece) {
   v8log *log = ST_CONTAINER_OF(stream, v8log, stream);
   const stacktick_profile *profile = piece->profile;
-  uint32_t *addresses = calloc(profile->location_count + 1, sizeof *addresses);
-  bool added = addresses && announce_code(log, piece, addresses);
-  for (size_t i = 0; added && i < profile->sample_count; i++) {
-    const stacktick_sample *sample = &profile->samples[i];
-    log->time_us = ST_MAX(log->time_us, (piece->start_ns + sample->time_ns) / ST_MICROSECOND);
-    for (uint32_t tick = 0; tick < piece->ticks.counts[i]; tick++)
-      put_tick(log, profile->stacks, addresses, sample);
-  }
+  uint32_t *addresses = st_table(profile->location_count, sizeof *addresses);
+  uint32_t *ticks = st_table(profile->sample_count, sizeof *ticks);
+  stacktick_stack *stacks = st_table(profile->stack_count, sizeof *stacks);
+  bool added = addresses && ticks && stacks && announce_code(log, piece, addresses);
+  for (size_t i = 0; added && i < profile->stack_count; i++)
+    stacks[i] =
+        (stacktick_stack){profile->stacks[i].caller, addresses[profile->stacks[i].location]};
+  for (size_t i = 0; added && i < profile->sample_count; i++)
+    ticks[piece->ticks.outline.samples[i].index] = piece->ticks.outline.samples[i].ticks;
+  if (added)
+    put_ticks(log, piece, stacks, ticks);
   free(addresses);
+  free(ticks);
+  free(stacks);
   return added;
 }
 

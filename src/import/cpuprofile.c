@@ -1,6 +1,7 @@
 // The .cpuprofile of Chrome DevTools and Node. As in DevTools, a sample lasts until the next one.
 #include "base/failure.h"
 #include "base/map.h"
+#include "base/table.h"
 #include "core/macros.h"
 #include "format/source_file.h"
 #include "import/cpuprofile_json.h"
@@ -120,7 +121,7 @@ static void place_node(reader *r, uint32_t index) {
 }
 
 static stacktick_error place_nodes(reader *r) {
-  r->placed = calloc(r->json.nodes.count, sizeof *r->placed);
+  r->placed = st_table(r->json.nodes.count, sizeof *r->placed);
   if (!r->placed)
     return st_fail_no_memory(r->failure);
   for (uint32_t i = 0; i < r->json.nodes.count; i++) {

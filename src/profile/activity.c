@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 #include "profile/builder_state.h"
 #include "profile/dispatch.h"
@@ -67,7 +68,7 @@ static const struct {
 enum { ROLE_DEPTH = 5 };
 
 static bool begins(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
+  return *text == *start && strncmp(text, start, strlen(start)) == 0;
 }
 
 static stacktick_state state_at(const char *name, const landmark *landmarks, size_t count) {
@@ -91,12 +92,11 @@ static stacktick_state state_entered_by(const stacktick_function *function) {
 }
 
 static uint8_t role_of(const stacktick_function *function) {
-  const char *last = strrchr(function->name, ':');
-  bool in_node = strstr(function->module, "node") || begins(function->module, "libuv");
-  for (size_t i = 0; in_node && i < ST_COUNT(thread_roles); i++)
+  const char *last = begins(function->name, "node::") ? strrchr(function->name, ':') : NULL;
+  for (size_t i = 0; i < ST_COUNT(thread_roles); i++)
     if (!strcmp(function->name, thread_roles[i].function) ||
-        (last && begins(function->name, "node::") && !strcmp(last + 1, thread_roles[i].function)))
-      return i + 1;
+        (last && !strcmp(last + 1, thread_roles[i].function)))
+      return strstr(function->module, "node") || begins(function->module, "libuv") ? i + 1 : 0;
   return 0;
 }
 
@@ -125,7 +125,8 @@ void st_builder_find_activity(st_builder *builder) {
   for (size_t i = 0; i < count && !has_vm; i++)
     has_vm = begins(functions[i].name, "v8::") || begins(functions[i].name, "node::") ||
              begins(functions[i].name, "dart::");
-  activity *entered = has_vm ? calloc(count + builder->stacks.count, sizeof *entered) : NULL;
+  activity *entered =
+      has_vm ? st_table(count + builder->stacks.nodes.count, sizeof *entered) : NULL;
   if (!has_vm || !st_builder_has_memory(builder, entered)) {
     free(entered);
     return;
@@ -134,8 +135,8 @@ void st_builder_find_activity(st_builder *builder) {
     entered[i] = (activity){state_entered_by(&functions[i]), role_of(&functions[i])};
 
   activity *stacks = entered + count;
-  for (size_t i = 0; i < builder->stacks.count; i++) {
-    const stacktick_stack *stack = &builder->stacks.items[i];
+  for (size_t i = 0; i < builder->stacks.nodes.count; i++) {
+    const stacktick_stack *stack = &builder->stacks.nodes.items[i];
     activity own = entered[builder->locations.items[stack->location].function];
     stacks[i] = stack->caller == STACKTICK_NO_INDEX ? (activity){0} : stacks[stack->caller];
     stacks[i].state = own.state ? own.state : stacks[i].state;

@@ -1,5 +1,7 @@
 // Fills a profile's tables.
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "base/failure.h"
 #include "core/macros.h"
@@ -51,12 +53,24 @@ static size_t mend(const char *at, const char *end, char *mended) {
   return size;
 }
 
+static bool is_ascii(const char *bytes, size_t size) {
+  uint64_t all = 0;
+  size_t at = 0;
+  for (uint64_t word; at + sizeof word <= size; at += sizeof word) {
+    memcpy(&word, bytes + at, sizeof word);
+    all |= word;
+  }
+  while (at < size)
+    all |= (uint8_t)bytes[at++];
+  return !(all & 0x8080808080808080);
+}
+
 const char *st_builder_text(st_builder *builder, const char *bytes, size_t size) {
   if (builder->failure.code)
     return "";
   bytes = bytes ? bytes : "";
   size = strnlen(bytes, size);
-  size_t mended_size = mend(bytes, bytes + size, NULL);
+  size_t mended_size = is_ascii(bytes, size) ? size : mend(bytes, bytes + size, NULL);
   if (mended_size <= size)
     return intern_valid(builder, bytes, size);
   char *mended = malloc(mended_size);
@@ -68,13 +82,19 @@ const char *st_builder_text(st_builder *builder, const char *bytes, size_t size)
 }
 
 const char *st_builder_string(st_builder *builder, const char *string) {
+  if (builder->shares_strings)
+    return string;
   return st_builder_text(builder, string, string ? strlen(string) : 0);
+}
+
+static bool has_room_for_row(st_builder *builder, size_t count) {
+  return st_builder_is_within(builder, count < ST_MAX_ROWS,
+                              "10 million functions, places or threads");
 }
 
 // Returns the index of the row with this key. If that is the table's size, the row is new.
 static uint32_t row_for(st_builder *builder, st_pool *keys, const uint64_t *key, size_t size) {
-  if (!st_builder_is_within(builder, keys->list.count < ST_MAX_ROWS,
-                            "10 million functions, places or threads"))
+  if (!has_room_for_row(builder, keys->list.count))
     return STACKTICK_NO_INDEX;
   uint32_t index = st_pool_intern(keys, key, size);
   st_builder_has_memory(builder, index != ST_ABSENT);
@@ -88,12 +108,31 @@ static uint32_t row_for(st_builder *builder, st_pool *keys, const uint64_t *key,
     st_builder_has_memory(builder, ST_PUSH(&builder->table, row));                                 \
   return builder->failure.code ? STACKTICK_NO_INDEX : index
 
-uint32_t st_builder_function(st_builder *builder, const stacktick_function *function) {
-  stacktick_function row = *function;
+static stacktick_function with_own_strings(st_builder *builder, stacktick_function row) {
   row.name = st_builder_string(builder, row.name);
   row.module = st_builder_string(builder, row.module);
   row.file = st_builder_string(builder, row.file);
+  return row;
+}
+
+uint32_t st_builder_function(st_builder *builder, const stacktick_function *function) {
+  stacktick_function row = with_own_strings(builder, *function);
   return st_builder_own_function(builder, &row);
+}
+
+uint32_t st_builder_new_function(st_builder *builder, const stacktick_function *function) {
+  stacktick_function row = with_own_strings(builder, *function);
+  return st_builder_has_memory(builder, ST_PUSH(&builder->functions, row))
+             ? (uint32_t)builder->functions.count - 1
+             : STACKTICK_NO_INDEX;
+}
+
+uint32_t st_builder_new_location(st_builder *builder, const stacktick_location *location) {
+  stacktick_location row = *location;
+  row.file = st_builder_string(builder, row.file);
+  return st_builder_has_memory(builder, ST_PUSH(&builder->locations, row))
+             ? (uint32_t)builder->locations.count - 1
+             : STACKTICK_NO_INDEX;
 }
 
 uint32_t st_builder_own_function(st_builder *builder, const stacktick_function *function) {
@@ -111,6 +150,31 @@ uint32_t st_builder_location(st_builder *builder, const stacktick_location *loca
   return st_builder_own_location(builder, &row);
 }
 
+typedef struct location_key {
+  uint64_t words[3];
+} location_key;
+
+static location_key key_of(const stacktick_location *row) {
+  return (location_key){{st_pair(row->function, row->tier << 1 | row->inlined),
+                         st_pair(row->line, row->column), (uintptr_t)row->file}};
+}
+
+// Locations are many, so they serve as their own keys. Those with one hash take the keys after it.
+static uint32_t intern_location(st_builder *builder, const stacktick_location *row) {
+  location_key key = key_of(row);
+  uint32_t next = (uint32_t)builder->locations.count, index;
+  for (uint64_t hash = XXH3_64bits(&key, sizeof key);
+       (index = st_map_intern(&builder->locations_by_hash, hash, next)) < next; hash++) {
+    location_key known = key_of(&builder->locations.items[index]);
+    if (memcmp(&known, &key, sizeof key) == 0)
+      return index;
+  }
+  return has_room_for_row(builder, next) &&
+                 st_builder_has_memory(builder, index == next && ST_PUSH(&builder->locations, *row))
+             ? index
+             : STACKTICK_NO_INDEX;
+}
+
 uint32_t st_builder_own_location(st_builder *builder, const stacktick_location *location) {
   if (!is_known(builder, location->function < builder->functions.count, "function"))
     return STACKTICK_NO_INDEX;
@@ -118,9 +182,7 @@ uint32_t st_builder_own_location(st_builder *builder, const stacktick_location *
   row.file = row.file ? row.file : builder->functions.items[row.function].file;
   if ((unsigned)row.tier >= STACKTICK_TIER_COUNT)
     row.tier = STACKTICK_TIER_NONE;
-  uint64_t key[] = {st_pair(row.function, row.tier << 1 | row.inlined),
-                    st_pair(row.line, row.column), (uintptr_t)row.file};
-  RETURN_INTERNED(locations, location_keys);
+  return intern_location(builder, &row);
 }
 
 uint32_t st_builder_place(st_builder *builder, const st_place *place) {
@@ -133,22 +195,14 @@ uint32_t st_builder_place(st_builder *builder, const st_place *place) {
   return st_builder_location(builder, &location);
 }
 
-void st_builder_expect_stacks(st_builder *builder, size_t count) {
-  if (!builder->stacks.count)
-    st_builder_has_memory(builder, st_map_reserve(&builder->stacks_by_content, count));
-}
-
 uint32_t st_builder_stack(st_builder *builder, uint32_t caller, uint32_t location) {
-  uint32_t next = (uint32_t)builder->stacks.count;
+  uint32_t next = (uint32_t)builder->stacks.nodes.count;
   if (!is_known(builder, caller < next || caller == STACKTICK_NO_INDEX, "stack") ||
       !is_known(builder, location < builder->locations.count, "location"))
     return STACKTICK_NO_INDEX;
-  uint32_t index = st_map_intern(&builder->stacks_by_content, st_pair(caller, location), next);
-  if (index < next)
-    return index;
-  stacktick_stack row = {caller, location};
-  return st_builder_is_within(builder, next < ST_MAX_STACKS, "50 million call tree nodes") &&
-                 st_builder_has_memory(builder, index == next && ST_PUSH(&builder->stacks, row))
+  uint32_t index = st_tree_node_for(&builder->stacks, caller, location);
+  return st_builder_has_memory(builder, index != ST_ABSENT) &&
+                 st_builder_is_within(builder, index < ST_MAX_STACKS, "50 million call tree nodes")
              ? index
              : STACKTICK_NO_INDEX;
 }
@@ -178,7 +232,7 @@ uint32_t st_builder_thread(st_builder *builder, const stacktick_profile_thread *
 }
 
 void st_builder_sample(st_builder *builder, const stacktick_sample *sample) {
-  if (!is_known(builder, sample->stack < builder->stacks.count, "stack") ||
+  if (!is_known(builder, sample->stack < builder->stacks.nodes.count, "stack") ||
       !is_known(builder, sample->thread < builder->threads.count, "thread") ||
       !st_builder_is_within(builder, builder->samples.count < ST_MAX_SAMPLES,
                             "100 million samples") ||

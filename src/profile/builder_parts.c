@@ -12,18 +12,16 @@ st_builder *st_builder_create(void) { return calloc(1, sizeof(st_builder)); }
 static void drop_indexes(st_builder *builder) {
   st_pool_deinit(&builder->note_keys);
   st_pool_deinit(&builder->function_keys);
-  st_pool_deinit(&builder->location_keys);
+  st_map_deinit(&builder->locations_by_hash);
   st_pool_deinit(&builder->process_keys);
   st_pool_deinit(&builder->thread_keys);
-  st_map_deinit(&builder->stacks_by_content);
+  st_map_deinit(&builder->stacks.branches);
   st_map_deinit(&builder->sources_by_file);
 }
 
 void st_builder_destroy(st_builder *builder) {
   if (!builder)
     return;
-  if (!builder->failure.code)
-    st_builder_find_activity(builder);
   drop_indexes(builder);
   st_pool_deinit(&builder->strings);
   ST_FREE(&builder->parts);
@@ -31,7 +29,7 @@ void st_builder_destroy(st_builder *builder) {
   ST_FREE(&builder->sources);
   ST_FREE(&builder->functions);
   ST_FREE(&builder->locations);
-  ST_FREE(&builder->stacks);
+  ST_FREE(&builder->stacks.nodes);
   ST_FREE(&builder->processes);
   ST_FREE(&builder->threads);
   ST_FREE(&builder->samples);
@@ -114,7 +112,7 @@ stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **resul
   stacktick_profile *profile = &builder->profile;
   if (!builder->parts.count || builder->samples.count > ended_sample_count(builder))
     st_builder_end_part(builder, &(st_part){.wall = profile->wall, .unit = profile->unit});
-  if (!builder->failure.code)
+  if (!builder->failure.code && !builder->is_copy)
     st_builder_find_activity(builder);
   drop_indexes(builder);
   if (!builder->failure.code) {
@@ -136,9 +134,10 @@ stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **resul
   PUBLISH(sources, source_count);
   PUBLISH(functions, function_count);
   PUBLISH(locations, location_count);
-  PUBLISH(stacks, stack_count);
   PUBLISH(processes, process_count);
   PUBLISH(threads, thread_count);
   PUBLISH(samples, sample_count);
+  profile->stacks = builder->stacks.nodes.items;
+  profile->stack_count = builder->stacks.nodes.count;
   return STACKTICK_OK;
 }

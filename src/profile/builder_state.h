@@ -3,6 +3,7 @@
 
 #include "base/pool.h"
 #include "profile/builder.h"
+#include "profile/tree.h"
 
 typedef struct st_ended_part {
   uint64_t start_unix_ns, duration_ns;
@@ -19,15 +20,18 @@ struct st_builder {
   ST_VECTOR(stacktick_source) sources;
   ST_VECTOR(stacktick_function) functions;
   ST_VECTOR(stacktick_location) locations;
-  ST_VECTOR(stacktick_stack) stacks;
+  st_tree stacks;
   ST_VECTOR(stacktick_process) processes;
   ST_VECTOR(stacktick_profile_thread) threads;
   ST_VECTOR(stacktick_sample) samples;
 
-  st_pool note_keys, function_keys, location_keys, process_keys, thread_keys;
-  st_map stacks_by_content, sources_by_file;
+  st_pool note_keys, function_keys, process_keys, thread_keys;
+  st_map locations_by_hash, sources_by_file;
   ST_VECTOR(st_ended_part) parts;
   bool cpu_unknown;
+  // A filtered copy has the states of its original. One that does not outlive it shares its
+  // strings.
+  bool is_copy, shares_strings;
 };
 
 // Fail the builder unless the condition holds. They return whether it is still sound.
@@ -40,8 +44,10 @@ const char *st_builder_string(st_builder *builder, const char *string);
 uint32_t st_builder_own_function(st_builder *builder, const stacktick_function *function);
 uint32_t st_builder_own_location(st_builder *builder, const stacktick_location *location);
 
-// Spares the first stacks the cost of growing their index step by step.
-void st_builder_expect_stacks(st_builder *builder, size_t count);
+// For rows that are known to be new, as those of a copy are. A builder gets all of a table this
+// way or none of it.
+uint32_t st_builder_new_function(st_builder *builder, const stacktick_function *function);
+uint32_t st_builder_new_location(st_builder *builder, const stacktick_location *location);
 
 // Sorts by time, keeping the order of equals. Returns false if memory runs out.
 bool st_sort_samples(stacktick_sample *samples, size_t count);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 
 // CPython's functions that only pass a call on.
@@ -69,7 +70,7 @@ bool st_find_dispatch(const stacktick_profile *profile, bool all_native, bool *f
   bool has_python = false;
   for (size_t i = 0; i < profile->function_count; i++)
     has_python |= profile->functions[i].language == STACKTICK_LANGUAGE_PYTHON;
-  bool *dispatches = calloc(profile->function_count + profile->stack_count + 1, sizeof(bool));
+  bool *dispatches = st_table(profile->function_count + profile->stack_count, sizeof(bool));
   if (!dispatches)
     return false;
   for (size_t i = 0; i < profile->function_count; i++) {
@@ -82,7 +83,8 @@ bool st_find_dispatch(const stacktick_profile *profile, bool all_native, bool *f
   if (has_python)
     mark_unnamed_plumbing(profile, dispatches);
   bool *holds_managed = dispatches + profile->function_count;
-  for (size_t i = 0; i < profile->stack_count; i++) {
+  bool any = memchr(dispatches, true, profile->function_count);
+  for (size_t i = 0; any && i < profile->stack_count; i++) {
     uint32_t caller = profile->stacks[i].caller;
     uint32_t function = profile->locations[profile->stacks[i].location].function;
     bool below_managed = caller != STACKTICK_NO_INDEX && holds_managed[caller];

@@ -7,6 +7,7 @@
 #include "core/macros.h"
 #include "profile/builder_state.h"
 #include "profile/dispatch.h"
+#include "profile/lookup.h"
 #include "profile/pattern.h"
 #include "profile/stack_copier.h"
 
@@ -20,7 +21,7 @@ typedef struct filtering {
   bool *kept_threads, *folded_stacks;
   uint8_t *stack_marks, wanted_marks;
   st_builder *builder;
-  uint32_t *location_copies, *thread_copies; // 1 + the copy, or 0
+  uint32_t *function_copies, *location_copies, *thread_copies; // 1 + the copy, or 0
 } filtering;
 
 stacktick_filter st_filter_as_known(const stacktick_filter *given) {
@@ -78,7 +79,7 @@ static stacktick_error choose_stacks(filtering *job, stacktick_failure *failure)
   }
   if (filter->without && st_select_functions(from, filter->without, job->selected))
     mark_selected(job, HOLDS_UNWANTED);
-  for (size_t i = 0; i < from->stack_count; i++)
+  for (size_t i = 0; st_filter_selects(filter) && i < from->stack_count; i++)
     if (from->stacks[i].caller != STACKTICK_NO_INDEX)
       job->stack_marks[i] |= job->stack_marks[from->stacks[i].caller];
   bool all_native = filter->flags & STACKTICK_FILTER_MANAGED;
@@ -109,8 +110,12 @@ static uint32_t extend(void *context, uint32_t caller, uint32_t stack) {
   uint32_t index = job->from->stacks[stack].location;
   if (!job->location_copies[index]) {
     stacktick_location location = job->from->locations[index];
-    location.function = st_builder_function(job->builder, &job->from->functions[location.function]);
-    job->location_copies[index] = 1 + st_builder_location(job->builder, &location);
+    uint32_t *function = &job->function_copies[location.function];
+    if (!*function)
+      *function =
+          1 + st_builder_new_function(job->builder, &job->from->functions[location.function]);
+    location.function = *function - 1;
+    job->location_copies[index] = 1 + st_builder_new_location(job->builder, &location);
   }
   return st_builder_stack(job->builder, caller, job->location_copies[index] - 1);
 }
@@ -127,11 +132,18 @@ static uint32_t copy_thread(filtering *job, uint32_t index) {
 
 static void copy_profile(filtering *job) {
   const stacktick_profile *from = job->from;
-  st_builder_expect_stacks(job->builder, st_filter_selects(job->filter) ? 0 : from->stack_count);
+  if (!st_filter_selects(job->filter))
+    st_builder_has_memory(job->builder,
+                          ST_RESERVE(&job->builder->samples, from->sample_count) &&
+                              ST_RESERVE(&job->builder->stacks.nodes, from->stack_count) &&
+                              ST_RESERVE(&job->builder->locations, from->location_count));
   st_stack_copier stacks = {job->builder,       from->stacks, from->stack_count,
                             STACKTICK_NO_INDEX, extend,       job};
   for (size_t i = 0; i < from->sample_count && !job->builder->failure.code; i++) {
     stacktick_sample sample = from->samples[i];
+    uint32_t later = st_stack_ahead(from, i + ST_AHEAD);
+    __builtin_prefetch(&job->stack_marks[later]);
+    st_stack_prefetch(&stacks, later);
     if (keeps(job, &sample)) {
       sample.stack = st_stack_copy(&stacks, sample.stack);
       sample.thread = copy_thread(job, sample.thread);
@@ -169,6 +181,8 @@ static stacktick_error run(filtering *job, bool always, stacktick_profile **filt
   job->builder = st_builder_create();
   if (!job->builder)
     return st_fail_no_memory(failure);
+  job->builder->is_copy = true;
+  job->builder->shares_strings = !always;
   copy_profile(job);
   return st_builder_finish(job->builder, filtered, failure);
 }
@@ -184,20 +198,23 @@ static stacktick_error apply(const stacktick_profile *from, const stacktick_filt
   filtering job = {
       .from = from,
       .filter = &filter,
-      .selected = calloc(from->process_count + from->function_count + from->location_count + 1, 1),
-      .kept_threads = calloc(from->thread_count + 1, 1),
-      .folded_stacks = calloc(from->stack_count + 1, 1),
-      .stack_marks = calloc(from->stack_count + 1, 1),
-      .location_copies = calloc(from->location_count + 1, sizeof(uint32_t)),
-      .thread_copies = calloc(from->thread_count + 1, sizeof(uint32_t))};
+      .selected = st_table(from->process_count + from->function_count + from->location_count, 1),
+      .kept_threads = st_table(from->thread_count, 1),
+      .folded_stacks = st_table(from->stack_count, 1),
+      .stack_marks = st_table(from->stack_count, 1),
+      .function_copies = st_table(from->function_count, sizeof(uint32_t)),
+      .location_copies = st_table(from->location_count, sizeof(uint32_t)),
+      .thread_copies = st_table(from->thread_count, sizeof(uint32_t))};
   stacktick_error error = job.selected && job.kept_threads && job.folded_stacks &&
-                                  job.stack_marks && job.location_copies && job.thread_copies
+                                  job.stack_marks && job.function_copies && job.location_copies &&
+                                  job.thread_copies
                               ? run(&job, always, filtered, failure)
                               : st_fail_no_memory(failure);
   free(job.selected);
   free(job.kept_threads);
   free(job.folded_stacks);
   free(job.stack_marks);
+  free(job.function_copies);
   free(job.location_copies);
   free(job.thread_copies);
   return error;

@@ -10,6 +10,7 @@ stacktick_filter st_filter_as_known(const stacktick_filter *given);
 bool st_filter_selects(const stacktick_filter *filter);
 
 // Like stacktick_profile_filter(), but gives NULL where the result would equal the profile.
+// The result shares the strings of the profile, and must not outlive it.
 stacktick_error st_filter_if_needed(const stacktick_profile *profile,
                                     const stacktick_filter *filter, stacktick_profile **filtered,
                                     stacktick_failure *failure);

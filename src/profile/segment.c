@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "core/macros.h"
 #include "profile/builder_state.h"
+#include "profile/lookup.h"
 #include "profile/stack_copier.h"
 
 typedef struct sample_reader {
@@ -14,7 +15,7 @@ static uint32_t extend_by_site(void *context, uint32_t caller, uint32_t stack) {
   sample_reader *reader = context;
   st_segment_reader *segment = reader->segment;
   st_builder *builder = segment->builder;
-  uint32_t first = st_map_get(&segment->sites, segment->stacks.items[stack].location);
+  uint32_t first = segment->stacks.items[stack].location;
   if (first == ST_ABSENT) {
     st_place unknown = {.function = {.name = "[unknown]", .flags = STACKTICK_FUNCTION_UNNAMED}};
     return st_builder_stack(builder, caller, st_builder_place(builder, &unknown));
@@ -22,7 +23,7 @@ static uint32_t extend_by_site(void *context, uint32_t caller, uint32_t stack) {
   const uint32_t *places = &segment->places.items[first];
   // A saved profile has the mark already.
   if (caller != STACKTICK_NO_INDEX && caller == reader->cut_short.root &&
-      places[1] == builder->stacks.items[caller].location)
+      places[1] == builder->stacks.nodes.items[caller].location)
     return caller;
   for (uint32_t i = places[0]; i; i--)
     caller = st_builder_stack(builder, caller, places[i]);
@@ -99,6 +100,17 @@ static stacktick_error read_chunk(sample_reader *reader, stacktick_failure *fail
                : st_chunk_damaged(chunks, "a sample refers to what is not there", failure);
 }
 
+// A pass of its own lets the cache misses overlap.
+static void find_places(st_segment_reader *segment) {
+  stacktick_stack *stacks = segment->stacks.items;
+  for (size_t i = 0; i < segment->stacks.count; i++) {
+    if (i + ST_AHEAD < segment->stacks.count)
+      st_map_prefetch(&segment->sites, stacks[i + ST_AHEAD].location);
+    stacks[i].location = st_map_get(&segment->sites, stacks[i].location);
+  }
+  st_map_deinit(&segment->sites);
+}
+
 static stacktick_error read_samples(st_segment_reader *segment, uint64_t chunk_count,
                                     stacktick_failure *failure) {
   st_builder *builder = segment->builder;
@@ -108,7 +120,7 @@ static stacktick_error read_samples(st_segment_reader *segment, uint64_t chunk_c
     thread.process = st_builder_process(builder, &owner->process, owner->birth);
     segment->threads.items[i].copy = st_builder_thread(builder, &thread);
   }
-  st_builder_expect_stacks(builder, segment->stacks.count);
+  find_places(segment);
   sample_reader reader = {segment};
   reader.whole = reader.cut_short = (st_stack_copier){.builder = builder,
                                                       .stacks = segment->stacks.items,

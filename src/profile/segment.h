@@ -29,7 +29,7 @@ typedef struct st_segment_reader {
   ST_VECTOR(uint32_t) functions;
   st_map sites;                      // to an index into `places`
   ST_VECTOR(uint32_t) places;        // for each name of a site, a count and so many locations
-  ST_VECTOR(stacktick_stack) stacks; // with sites for locations
+  ST_VECTOR(stacktick_stack) stacks; // with sites for locations, and later their places
 } st_segment_reader;
 
 // Reads up to the segment's end.

@@ -1,10 +1,11 @@
 #include "profile/stack_copier.h"
 
+#include "base/table.h"
 #include "profile/builder_state.h"
 
 uint32_t st_stack_copy(st_stack_copier *copier, uint32_t stack) {
   if (!copier->copies)
-    copier->copies = calloc(copier->count, sizeof *copier->copies);
+    copier->copies = st_table(copier->count, sizeof *copier->copies);
   if (!copier->copies) {
     st_builder_has_memory(copier->builder, false);
     return STACKTICK_NO_INDEX;

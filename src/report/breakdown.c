@@ -44,12 +44,14 @@ bool st_report_kinds_of_time(const st_report *report) {
   for (size_t i = 0; i < profile->sample_count; i++)
     states[profile->samples[i].state] += profile->samples[i].weight_ns;
   bool has_managed = false;
-  for (size_t i = 0; i < profile->stack_count; i++) {
-    const stacktick_location *location = &profile->locations[profile->stacks[i].location];
-    languages[profile->functions[location->function].language] += report->tally.self[i].ns;
-    tiers[location->tier] += report->tally.self[i].ns;
-    has_managed |= st_is_managed(&profile->functions[location->function]);
+  for (size_t i = 0; i < profile->function_count; i++) {
+    const st_self_and_total *times = &report->by_function[i];
+    languages[profile->functions[i].language] += times->self.ns;
+    has_managed |= times->total.samples && st_is_managed(&profile->functions[i]);
   }
+  for (uint32_t i = 0; report->tiers && i < profile->stack_count; i++)
+    tiers[profile->locations[report->tally.frames[i].location].tier] +=
+        st_frame_self(&report->tally, i).ns;
   const st_amount *all = &report->tally.all;
   const char *const modes[] = {profile->wall ? "running" : "user", "system", "waiting"};
   uint64_t by_mode[] = {all->ns - all->system_ns - all->waiting_ns, all->system_ns,
@@ -172,7 +174,7 @@ bool st_report_threads(const st_report *report) {
       threads[sample->thread].waiting_ns += sample->weight_ns;
   }
   for (size_t i = 0; i < profile->thread_count; i++)
-    st_amount_add(&processes[profile->threads[i].process], &threads[i]);
+    st_amount_add(&processes[profile->threads[i].process], threads[i]);
   size_t busy_processes = count_busy(processes, profile->process_count);
   bool sound =
       (busy_processes < 2 || print_groups(report, false, processes, profile->process_count)) &&

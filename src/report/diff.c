@@ -108,7 +108,7 @@ static st_self_and_total *tally_side(const st_diff *diff, const stacktick_profil
     uint32_t *keys = tally.function_of_location;
     for (size_t i = 0; i < profile->location_count; i++)
       keys[i] = diff->matching.match_of_function[side][keys[i]];
-    sums = st_tally_by_key(&tally, (st_keys){keys, .count = diff->count});
+    sums = st_tally_by_key(&tally, keys, diff->count);
     *all = tally.all;
   }
   st_tally_deinit(&tally);
@@ -175,8 +175,8 @@ stacktick_error st_diff_init(st_diff *diff, const stacktick_profile *const profi
   if (!st_matching_init(&diff->matching, profiles))
     return st_fail_no_memory(failure);
   diff->count = diff->matching.matches.count;
-  diff->functions = calloc(diff->count + 1, sizeof *diff->functions);
-  diff->order = calloc(diff->count + 1, sizeof *diff->order);
+  diff->functions = st_table(diff->count, sizeof *diff->functions);
+  diff->order = st_table(diff->count, sizeof *diff->order);
   yardstick rule = {.drift = drift};
   st_self_and_total *sums[ST_SIDES];
   for (int side = 0; side < ST_SIDES; side++)

@@ -1,103 +1,177 @@
 #include "report/function_tree.h"
 
-static bool begin(st_function_tree *tree) {
-  return ST_PUSH(&tree->nodes, (st_tree_node){.function = STACKTICK_NO_INDEX});
+#include "base/map.h"
+#include "core/macros.h"
+
+static uint32_t add_node(st_function_tree *tree, uint32_t parent, uint32_t function) {
+  st_tree_node node = {function, parent, .first_stack = UINT32_MAX, .frames = STACKTICK_NO_INDEX};
+  return ST_PUSH(tree, node) ? (uint32_t)tree->count - 1 : ST_ABSENT;
 }
 
-// Returns 0 if memory runs out.
-static uint32_t child_of(st_function_tree *tree, uint32_t parent, uint32_t function) {
-  uint32_t next = (uint32_t)tree->nodes.count;
-  uint32_t child = st_map_intern(&tree->nodes_by_content, st_pair(parent, function), next);
-  if (child == ST_ABSENT ||
-      (child == next && !ST_PUSH(&tree->nodes, (st_tree_node){function, parent})))
-    return 0;
-  return child;
+static int by_rising_time(const void *left, const void *right, void *nodes) {
+  const st_tree_node *a = (st_tree_node *)nodes + *(const uint32_t *)left,
+                     *b = (st_tree_node *)nodes + *(const uint32_t *)right;
+  return a->total_ns != b->total_ns
+             ? (a->total_ns > b->total_ns) - (a->total_ns < b->total_ns)
+             : (a->first_stack < b->first_stack) - (a->first_stack > b->first_stack);
 }
 
-static bool link_children(st_function_tree *tree) {
-  st_tree_node *nodes = tree->nodes.items;
-  st_ranked *rows = calloc(tree->nodes.count, sizeof *rows);
-  if (!rows)
+static bool link_children(st_function_tree *tree, uint64_t least_ns) {
+  st_tree_node *nodes = tree->items;
+  uint32_t *order = st_table(tree->count, sizeof *order);
+  if (!order)
     return false;
-  // Only children need an order, and the many that are alone are spared the sort.
   size_t count = 0;
-  for (uint32_t i = 1; i < tree->nodes.count; i++) {
-    if (nodes[i].total_ns && nodes[i].total_ns == nodes[nodes[i].parent].total_ns)
-      nodes[nodes[i].parent].first_child = i;
-    else if (nodes[i].total_ns)
-      rows[count++] = (st_ranked){nodes[i].total_ns, i};
-  }
-  st_rank(rows, count);
-  while (count--) {
-    st_tree_node *node = &nodes[rows[count].index];
+  for (uint32_t i = 1; i < tree->count; i++)
+    if (nodes[i].total_ns >= least_ns)
+      order[count++] = i;
+  qsort_r(order, count, sizeof *order, by_rising_time, nodes);
+  for (size_t i = 0; i < count; i++) {
+    st_tree_node *node = &nodes[order[i]];
     node->next_sibling = nodes[node->parent].first_child;
-    nodes[node->parent].first_child = rows[count].index;
+    nodes[node->parent].first_child = order[i];
   }
-  free(rows);
+  free(order);
   return true;
 }
 
-bool st_tree_of_callees(st_function_tree *tree, const st_tally *tally, uint32_t function) {
-  const stacktick_profile *profile = tally->profile;
-  uint32_t *node_of_stack = calloc(profile->stack_count + 1, sizeof *node_of_stack);
-  size_t expected = function == STACKTICK_NO_INDEX ? profile->stack_count / 2 : 0;
-  bool sound = node_of_stack && begin(tree) && st_map_reserve(&tree->nodes_by_content, expected);
-  for (uint32_t i = 0; i < profile->stack_count && sound; i++) {
-    uint32_t caller = profile->stacks[i].caller, callee = st_function_at(profile, i);
-    uint32_t parent = caller == STACKTICK_NO_INDEX ? 0 : node_of_stack[caller];
-    if (!parent && function != STACKTICK_NO_INDEX && callee != function)
-      continue;
-    // Indirect recursion comes back to the function too, so that all its own time is on one row.
-    bool again = parent && (callee == function || callee == tree->nodes.items[parent].function);
-    node_of_stack[i] =
-        again && callee != function ? parent : child_of(tree, again ? 0 : parent, callee);
-    sound = node_of_stack[i];
-    tree->nodes.items[node_of_stack[i]].recursive |= again;
-    st_amount_add(&tree->nodes.items[node_of_stack[i]].self, &tally->self[i]);
+// For each frame, its time outside any further call of `function`. NULL if memory runs out.
+static uint64_t *time_outside(const st_tally *tally, uint32_t function) {
+  uint64_t *times = st_table(tally->profile->stack_count, sizeof *times);
+  for (uint32_t i = (uint32_t)tally->profile->stack_count; times && i--;) {
+    times[i] += st_frame_self(tally, i).ns;
+    if (tally->frames[i].caller != STACKTICK_NO_INDEX && st_frame_function(tally, i) != function)
+      times[tally->frames[i].caller] += times[i];
   }
-  free(node_of_stack);
-  for (size_t i = tree->nodes.count; sound && --i;) {
-    st_tree_node *node = &tree->nodes.items[i];
-    node->total_ns += node->self.ns;
-    tree->nodes.items[node->parent].total_ns += node->total_ns;
-  }
-  return sound && link_children(tree);
+  return times;
 }
 
-static bool add_callers(st_function_tree *tree, const stacktick_profile *profile,
-                        const uint32_t *outside, uint32_t stack, uint64_t ns, size_t depth) {
-  uint32_t node = 0;
-  tree->nodes.items[0].total_ns += ns;
-  for (size_t level = 0; level <= depth && stack != STACKTICK_NO_INDEX; level++) {
-    node = child_of(tree, node, st_function_at(profile, stack));
-    if (!node)
+// Grows a tree from the top, so that it costs little more than what is shown of it.
+typedef struct growth {
+  st_function_tree *tree;
+  const st_tally *tally;
+  uint32_t top;               // a function. Recursion comes back to it, however indirect
+  uint64_t *time_outside_top; // by frame; NULL if there is no top
+  uint32_t *next_frame;       // of the same node
+  uint32_t *latest_node;      // by function
+} growth;
+
+static bool add_frame(growth *job, uint32_t parent, uint32_t frame, uint32_t function) {
+  uint32_t *index = &job->latest_node[function];
+  if ((!*index || job->tree->items[*index].parent != parent) &&
+      (*index = add_node(job->tree, parent, function)) == ST_ABSENT)
+    return false;
+  st_tree_node *node = &job->tree->items[*index];
+  uint64_t ns =
+      job->time_outside_top ? job->time_outside_top[frame] : st_frame_total(job->tally, frame).ns;
+  node->total_ns += ns;
+  job->tree->items[0].total_ns += parent ? 0 : ns;
+  node->first_stack = ST_MIN(node->first_stack, job->tally->frames[frame].stack);
+  job->next_frame[frame] = node->frames;
+  node->frames = frame;
+  return true;
+}
+
+static bool add_outermost(growth *job) {
+  const st_frame *frames = job->tally->frames;
+  bool whole = job->top == STACKTICK_NO_INDEX;
+  for (uint32_t i = 0, outer_end = 0; i < job->tally->profile->stack_count;
+       i = whole ? frames[i].end : i + 1) {
+    uint32_t function = st_frame_function(job->tally, i);
+    if (!whole && function != job->top)
+      continue;
+    if (!add_frame(job, 0, i, function))
       return false;
-    tree->nodes.items[node].total_ns += ns;
-    tree->nodes.items[node].recursive |= outside[stack] != profile->stacks[stack].caller;
-    stack = outside[stack];
+    job->tree->items[job->latest_node[function]].recursive |= i < outer_end;
+    outer_end = ST_MAX(outer_end, frames[i].end);
+  }
+  return true;
+}
+
+static bool add_callees(growth *job, uint32_t node) {
+  const st_frame *frames = job->tally->frames;
+  for (uint32_t frame = job->tree->items[node].frames; frame != STACKTICK_NO_INDEX;
+       frame = job->next_frame[frame]) {
+    st_amount_add(&job->tree->items[node].self, st_frame_self(job->tally, frame));
+    for (uint32_t callee = frame + 1; callee < frames[frame].end; callee = frames[callee].end) {
+      uint32_t function = st_frame_function(job->tally, callee);
+      if (function == job->top)
+        continue;
+      if (function == job->tree->items[node].function) {
+        job->tree->items[node].recursive = true;
+        job->next_frame[callee] = job->next_frame[frame];
+        job->next_frame[frame] = callee;
+      } else if (!add_frame(job, node, callee, function)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool st_tree_of_callees(st_function_tree *tree, const st_tally *tally, uint32_t function,
+                        double least_share) {
+  bool whole = function == STACKTICK_NO_INDEX;
+  growth job = {tree,
+                tally,
+                function,
+                whole ? NULL : time_outside(tally, function),
+                st_table(tally->profile->stack_count, sizeof(uint32_t)),
+                st_table(tally->profile->function_count, sizeof(uint32_t))};
+  bool sound = (whole || job.time_outside_top) && job.next_frame && job.latest_node &&
+               add_node(tree, 0, STACKTICK_NO_INDEX) == 0 && add_outermost(&job);
+  uint64_t least_ns = sound ? st_tree_least_ns(tree->items, least_share) : 0;
+  for (uint32_t node = 1; sound && node < tree->count; node++)
+    sound = tree->items[node].total_ns < least_ns || add_callees(&job, node);
+  free(job.time_outside_top);
+  free(job.next_frame);
+  free(job.latest_node);
+  return sound && link_children(tree, least_ns);
+}
+
+typedef struct ascent {
+  st_function_tree *tree;
+  const st_tally *tally;
+  st_map nodes;      // by parent and function
+  uint32_t *outside; // for each frame, its first caller that is another function
+  size_t depth;
+} ascent;
+
+static bool add_callers(ascent *job, uint32_t frame, uint64_t ns) {
+  const st_frame *frames = job->tally->frames;
+  uint32_t index = 0, stack = frames[frame].stack;
+  job->tree->items[0].total_ns += ns;
+  for (size_t level = 0; level <= job->depth && frame != STACKTICK_NO_INDEX; level++) {
+    uint32_t parent = index, function = st_frame_function(job->tally, frame);
+    index = st_map_intern(&job->nodes, st_pair(parent, function), (uint32_t)job->tree->count);
+    if (index == job->tree->count)
+      index = add_node(job->tree, parent, function);
+    if (index == ST_ABSENT)
+      return false;
+    st_tree_node *node = &job->tree->items[index];
+    node->total_ns += ns;
+    node->first_stack = ST_MIN(node->first_stack, stack);
+    node->recursive |= job->outside[frame] != frames[frame].caller;
+    frame = job->outside[frame];
   }
   return true;
 }
 
 bool st_tree_of_callers(st_function_tree *tree, const st_tally *tally, uint32_t function,
                         size_t depth) {
-  const stacktick_profile *profile = tally->profile;
-  st_amount *innermost = st_tally_innermost(tally);
-  uint32_t *outside = calloc(profile->stack_count + 1, sizeof *outside); // the first other function
-  bool sound = innermost && outside && begin(tree);
-  for (uint32_t i = 0; i < profile->stack_count && sound; i++) {
-    uint32_t caller = profile->stacks[i].caller, own = st_function_at(profile, i);
-    bool again = caller != STACKTICK_NO_INDEX && st_function_at(profile, caller) == own;
-    outside[i] = again ? outside[caller] : caller;
-    if (own == function && innermost[i].ns)
-      sound = add_callers(tree, profile, outside, i, innermost[i].ns, depth);
+  size_t count = tally->profile->stack_count;
+  ascent job = {tree, tally, .outside = st_table(count, sizeof(uint32_t)), .depth = depth};
+  uint64_t *innermost_ns = time_outside(tally, function);
+  bool sound = innermost_ns && job.outside && add_node(tree, 0, STACKTICK_NO_INDEX) == 0;
+  for (uint32_t i = 0; i < count && sound; i++) {
+    uint32_t caller = tally->frames[i].caller, own = st_frame_function(tally, i);
+    bool again = caller != STACKTICK_NO_INDEX && st_frame_function(tally, caller) == own;
+    job.outside[i] = again ? job.outside[caller] : caller;
+    if (own == function && innermost_ns[i])
+      sound = add_callers(&job, i, innermost_ns[i]);
   }
-  free(innermost);
-  free(outside);
-  return sound && link_children(tree);
-}
-
-void st_function_tree_deinit(st_function_tree *tree) {
-  ST_FREE(&tree->nodes);
-  st_map_deinit(&tree->nodes_by_content);
+  free(innermost_ns);
+  free(job.outside);
+  st_map_deinit(&job.nodes);
+  return sound && link_children(tree, 1);
 }

@@ -13,10 +13,10 @@ typedef uint64_t tier_times[STACKTICK_TIER_COUNT];
 
 static tier_times *self_by_tier(const st_report *report) {
   const stacktick_profile *profile = report->profile;
-  tier_times *times = calloc(profile->function_count + 1, sizeof *times);
-  for (size_t i = 0; times && i < profile->stack_count; i++) {
-    const stacktick_location *location = &profile->locations[profile->stacks[i].location];
-    times[location->function][location->tier] += report->tally.self[i].ns;
+  tier_times *times = st_table(profile->function_count, sizeof *times);
+  for (uint32_t i = 0; times && i < profile->stack_count; i++) {
+    const stacktick_location *location = &profile->locations[report->tally.frames[i].location];
+    times[location->function][location->tier] += st_frame_self(&report->tally, i).ns;
   }
   return times;
 }
@@ -44,7 +44,7 @@ static void print_row(const st_report *report, uint32_t function, tier_times *ti
 }
 
 bool st_report_functions(const st_report *report) {
-  st_ranked *rows = calloc(report->profile->function_count + 1, sizeof *rows);
+  st_ranked *rows = st_table(report->profile->function_count, sizeof *rows);
   tier_times *tiers = report->tiers ? self_by_tier(report) : NULL;
   bool sound = rows && (tiers || !report->tiers);
   if (sound) {

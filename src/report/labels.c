@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/map.h"
+#include "base/table.h"
 #include "core/macros.h"
 #include "profile/dispatch.h"
 
@@ -50,7 +51,7 @@ static bool raise_clashes(const stacktick_profile *profile, st_label label, st_l
 }
 
 st_label *st_choose_labels(const stacktick_profile *profile) {
-  st_label *labels = calloc(profile->function_count + 1, sizeof *labels);
+  st_label *labels = st_table(profile->function_count, sizeof *labels);
   if (!labels)
     return NULL;
   // A name such as "(anonymous)" or "<lambda>" says nothing, even when it is the only one.

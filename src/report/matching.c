@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 
 // What is known of a name, or of a module's unnamed functions. Indexed like the pooled strings.
@@ -110,7 +111,7 @@ bool st_matching_init(st_matching *matching, const stacktick_profile *const prof
   matcher job = {matching};
   bool sound = true;
   for (int side = 0; side < ST_SIDES && sound; side++) {
-    uint32_t *indexes = calloc(profiles[side]->function_count + 1, sizeof *indexes);
+    uint32_t *indexes = st_table(profiles[side]->function_count, sizeof *indexes);
     matching->match_of_function[side] = indexes;
     sound = indexes;
     for (size_t i = 0; i < profiles[side]->function_count && sound; i++)

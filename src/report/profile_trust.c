@@ -2,42 +2,62 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "profile/lookup.h"
 #include "report/summary.h"
-#include "report/tally.h"
 
 typedef struct stack_samples {
-  uint64_t innermost, callees;
+  uint32_t innermost, callees;
 } stack_samples;
 
-// `by_module` has a row for each note, of which `modules` maps to the first with that module.
-static void count(const stacktick_profile *profile, stack_samples *by_stack, const st_map *modules,
-                  st_unnamed *by_module, st_trust *trust) {
+// Frames are counted in rows: these, and then one for each note's module.
+enum { NAMED, CUT_SHORT, UNNAMED, FIRST_NOTE };
+
+// `modules` maps to the row of the first note with that module.
+static uint32_t row_of(const stacktick_function *function, const st_map *modules) {
+  if (function->flags & STACKTICK_FUNCTION_CUT_SHORT)
+    return CUT_SHORT;
+  if (!(function->flags & STACKTICK_FUNCTION_UNNAMED))
+    return NAMED;
+  uint32_t row = st_map_get(modules, (uintptr_t)function->module);
+  return row == ST_ABSENT ? UNNAMED : row;
+}
+
+static void count_samples(const stacktick_profile *profile, stack_samples *by_stack,
+                          st_trust *trust) {
   for (size_t i = 0; i < profile->sample_count; i++) {
     const stacktick_sample *sample = &profile->samples[i];
-    __builtin_prefetch(&by_stack[st_stack_ahead(profile, i)]);
+    __builtin_prefetch(&by_stack[st_stack_ahead(profile, i + ST_FAR_AHEAD)]);
     if (profile->wall || !profile->threads[sample->thread].polled) {
       st_trust_count(trust, sample);
       by_stack[sample->stack].innermost++;
     }
   }
-  for (size_t i = profile->stack_count; i--;) {
+}
+
+static bool count_frames(const stacktick_profile *profile, const st_map *modules, st_unnamed *rows,
+                         st_trust *trust) {
+  stack_samples *by_stack = st_table(profile->stack_count, sizeof *by_stack);
+  uint32_t *row_of_location = st_table(profile->location_count, sizeof *row_of_location);
+  bool sound = by_stack && row_of_location;
+  if (sound)
+    count_samples(profile, by_stack, trust);
+  for (size_t i = 0; sound && i < profile->location_count; i++)
+    row_of_location[i] = row_of(&profile->functions[profile->locations[i].function], modules);
+  for (size_t i = profile->stack_count; sound && i--;) {
     const stacktick_stack *stack = &profile->stacks[i];
-    const stacktick_function *function =
-        &profile->functions[profile->locations[stack->location].function];
-    uint64_t samples = by_stack[i].innermost + by_stack[i].callees;
+    uint32_t samples = by_stack[i].innermost + by_stack[i].callees;
     if (stack->caller != STACKTICK_NO_INDEX)
       by_stack[stack->caller].callees += samples;
-    trust->frames += function->flags & STACKTICK_FUNCTION_CUT_SHORT ? 0 : samples;
-    if ((function->flags & (STACKTICK_FUNCTION_UNNAMED | STACKTICK_FUNCTION_CUT_SHORT)) !=
-        STACKTICK_FUNCTION_UNNAMED)
-      continue;
-    trust->unnamed_frames += samples;
-    uint32_t row = st_map_get(modules, (uintptr_t)function->module);
-    if (row != ST_ABSENT) {
-      by_module[row].frames += samples;
-      by_module[row].innermost_frames += by_stack[i].innermost;
-    }
+    st_unnamed *row = &rows[row_of_location[stack->location]];
+    row->frames += samples;
+    row->innermost_frames += by_stack[i].innermost;
   }
+  for (size_t row = UNNAMED; row < FIRST_NOTE + profile->note_count; row++)
+    trust->unnamed_frames += rows[row].frames;
+  trust->frames = rows[NAMED].frames + trust->unnamed_frames;
+  free(row_of_location);
+  free(by_stack);
+  return sound;
 }
 
 bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
@@ -50,21 +70,19 @@ bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
                       .imported = !*profile->architecture};
   memcpy(trust->lost, profile->lost, sizeof trust->lost);
   (void)snprintf(trust->unit, sizeof trust->unit, "%s", profile->unit);
-  stack_samples *by_stack = calloc(profile->stack_count + 1, sizeof *by_stack);
-  st_unnamed *by_module = calloc(profile->note_count + 1, sizeof *by_module);
+  st_unnamed *rows = st_table(FIRST_NOTE + profile->note_count, sizeof *rows);
   st_map modules = {0};
-  bool sound = by_stack && by_module;
+  bool sound = rows;
   for (uint32_t i = 0; i < profile->note_count && sound; i++)
-    sound = st_map_intern(&modules, (uintptr_t)profile->notes[i].module, i) != ST_ABSENT;
-  if (sound)
-    count(profile, by_stack, &modules, by_module, trust);
+    sound =
+        st_map_intern(&modules, (uintptr_t)profile->notes[i].module, FIRST_NOTE + i) != ST_ABSENT;
+  sound = sound && count_frames(profile, &modules, rows, trust);
   for (size_t i = 0; i < profile->note_count && sound; i++) {
     const stacktick_profile_note *note = &profile->notes[i];
     st_trust_note(trust, note->text,
-                  *note->module ? &by_module[st_map_get(&modules, (uintptr_t)note->module)] : NULL);
+                  *note->module ? &rows[st_map_get(&modules, (uintptr_t)note->module)] : NULL);
   }
   st_map_deinit(&modules);
-  free(by_module);
-  free(by_stack);
+  free(rows);
   return sound;
 }

@@ -9,7 +9,8 @@ bool st_report_init(st_report *report, const stacktick_profile *profile) {
   if (!st_tally_init(&report->tally, profile))
     return false;
   report->labels = st_choose_labels(profile);
-  report->by_function = st_tally_by_key(&report->tally, st_function_keys(&report->tally));
+  report->by_function =
+      st_tally_by_key(&report->tally, report->tally.function_of_location, profile->function_count);
   return report->labels && report->by_function;
 }
 

@@ -8,19 +8,9 @@
 #include "core/macros.h"
 #include "profile/filter.h"
 #include "profile/pattern.h"
-#include "report/tally.h"
-
-typedef struct owned_report {
-  stacktick_source_report report;
-  stacktick_profile *filtered;
-  stacktick_source_range *ranges;
-  stacktick_source_position *positions;
-  stacktick_source_call *calls;
-  uint64_t *exclusive_ticks, *inclusive_ticks;
-} owned_report;
 
 typedef struct sorted_location {
-  uint32_t function, line, column;
+  uint32_t line, column;
   uint32_t index;
   const char *file;
   bool foreign; // is not in the function's own file
@@ -28,129 +18,131 @@ typedef struct sorted_location {
 
 typedef struct reporting {
   const stacktick_profile *profile;
-  owned_report *owned;
-  st_tally tally;
+  st_owned_report *owned;
+  const st_tally *tally;
   bool *chosen_functions, *chosen_locations;
-  uint32_t *position_of_location;
-  size_t position_count;
 } reporting;
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_position(const void *left, const void *right) {
   const sorted_location *a = left, *b = right;
-  if (a->function != b->function)
-    return COMPARE(a->function, b->function);
   if (a->file != b->file)
     return a->foreign != b->foreign ? COMPARE(a->foreign, b->foreign) : strcmp(a->file, b->file);
   return COMPARE(st_pair(a->line, a->column), st_pair(b->line, b->column));
 }
 
-// Numbers the distinct positions in their order, and gives each function its range.
+// Numbers the distinct positions of one function in their order.
+static void number_positions(st_owned_report *owned, sorted_location *sorted, size_t count,
+                             stacktick_source_range *range) {
+  qsort(sorted, count, sizeof *sorted, by_position);
+  for (size_t i = 0; i < count; i++) {
+    if (!i || by_position(&sorted[i - 1], &sorted[i])) {
+      owned->positions[owned->position_count++] =
+          (stacktick_source_position){sorted[i].file, sorted[i].line, sorted[i].column};
+      range->count++;
+    }
+    owned->position_of_location[sorted[i].index] = (uint32_t)owned->position_count - 1;
+  }
+}
+
 static bool list_positions(reporting *job, bool by_line) {
   const stacktick_profile *profile = job->profile;
-  owned_report *owned = job->owned;
-  sorted_location *sorted = calloc(profile->location_count + 1, sizeof *sorted);
-  if (!sorted)
-    return false;
-  for (uint32_t i = 0; i < profile->location_count; i++) {
+  sorted_location *sorted = st_table(profile->location_count, sizeof *sorted);
+  uint32_t *ends = st_table(profile->function_count, sizeof *ends); // of each one's in `sorted`
+  bool sound = sorted && ends;
+  for (size_t i = 0; sound && i < profile->location_count; i++)
+    ends[profile->locations[i].function + 1]++;
+  for (size_t i = 0; sound && i < profile->function_count; i++)
+    ends[i + 1] += ends[i];
+  for (uint32_t i = 0; sound && i < profile->location_count; i++) {
     const stacktick_location *location = &profile->locations[i];
-    sorted[i] = (sorted_location){location->function,
-                                  location->line,
-                                  by_line || !location->line ? 0 : location->column,
-                                  i,
-                                  location->file,
-                                  location->file != profile->functions[location->function].file};
+    sorted[ends[location->function]++] = (sorted_location){
+        location->line, by_line || !location->line ? 0 : location->column, i, location->file,
+        location->file != profile->functions[location->function].file};
   }
-  qsort(sorted, profile->location_count, sizeof *sorted, by_position);
-  for (size_t i = 0; i < profile->location_count; i++) {
-    if (!i || by_position(&sorted[i - 1], &sorted[i])) {
-      owned->positions[job->position_count++] =
-          (stacktick_source_position){sorted[i].file, sorted[i].line, sorted[i].column};
-      owned->ranges[sorted[i].function].count++;
-    }
-    job->position_of_location[sorted[i].index] = (uint32_t)job->position_count - 1;
-  }
+  for (size_t i = 0, start = 0; sound && i < profile->function_count; start = ends[i++])
+    number_positions(job->owned, sorted + start, ends[i] - start, &job->owned->ranges[i]);
   free(sorted);
-  return true;
+  free(ends);
+  return sound;
+}
+
+typedef struct position_ticks {
+  uint64_t self_ns, total_ns, inclusive_ns;
+  uint32_t exclusive, inclusive;
+  uint32_t counted_up_to; // frames before this one are in the total already
+} position_ticks;
+
+// A frame on the way to the one in hand.
+typedef struct open_frame {
+  uint32_t end, function;
+  uint32_t outer; // 1 + the position of the nearest caller with this function, or 0
+} open_frame;
+
+static void count_frame(const st_tally *tally, uint32_t frame, position_ticks *own,
+                        position_ticks *outer) {
+  st_amount self = st_frame_self(tally, frame), total = st_frame_total(tally, frame);
+  own->self_ns += self.ns;
+  own->exclusive += self.samples;
+  if (frame >= own->counted_up_to) {
+    own->total_ns += total.ns;
+    own->counted_up_to = tally->frames[frame].end;
+  }
+  own->inclusive_ns += total.ns;
+  own->inclusive += total.samples;
+  if (outer) {
+    outer->inclusive_ns -= total.ns;
+    outer->inclusive -= total.samples;
+  }
+}
+
+// `innermost` has, for each function, what a further frame of it would have for `outer`.
+static bool walk(reporting *job, position_ticks *ticks, uint32_t *innermost) {
+  const st_tally *tally = job->tally;
+  const uint32_t *positions = job->owned->position_of_location;
+  ST_VECTOR(open_frame) path = {0};
+  bool sound = true;
+  for (uint32_t i = 0; sound && i < job->profile->stack_count; i++) {
+    uint32_t far = st_location_ahead(tally, i + ST_FAR_AHEAD);
+    __builtin_prefetch(&positions[far]);
+    __builtin_prefetch(&tally->function_of_location[far]);
+    __builtin_prefetch(&ticks[positions[st_location_ahead(tally, i + ST_AHEAD)]].inclusive_ns);
+    for (; path.count && path.items[path.count - 1].end <= i; path.count--)
+      innermost[path.items[path.count - 1].function] = path.items[path.count - 1].outer;
+    uint32_t function = st_frame_function(tally, i), outer = innermost[function];
+    uint32_t position = positions[tally->frames[i].location];
+    count_frame(tally, i, &ticks[position], outer ? &ticks[outer - 1] : NULL);
+    innermost[function] = position + 1;
+    sound = ST_PUSH(&path, (open_frame){tally->frames[i].end, function, outer});
+  }
+  ST_FREE(&path);
+  return sound;
 }
 
 static bool count_ticks(reporting *job) {
-  owned_report *owned = job->owned;
-  st_self_and_total *sums = st_tally_by_key(
-      &job->tally, (st_keys){job->position_of_location, .count = job->position_count});
-  st_amount *innermost = st_tally_innermost(&job->tally);
-  bool sound = sums && innermost;
-  for (size_t i = 0; sound && i < job->position_count; i++) {
-    owned->positions[i].self_ns = sums[i].self.ns;
-    owned->positions[i].total_ns = sums[i].total.ns;
-    owned->exclusive_ticks[i] = sums[i].self.samples;
+  st_owned_report *owned = job->owned;
+  position_ticks *ticks = st_table(owned->position_count, sizeof *ticks);
+  uint32_t *innermost = st_table(job->profile->function_count, sizeof *innermost);
+  bool sound = ticks && innermost && walk(job, ticks, innermost);
+  for (size_t i = 0; sound && i < owned->position_count; i++) {
+    owned->positions[i].self_ns = ticks[i].self_ns;
+    owned->positions[i].total_ns = ticks[i].total_ns;
+    owned->positions[i].inclusive_ns = ticks[i].inclusive_ns;
+    owned->exclusive_ticks[i] = ticks[i].exclusive;
+    owned->inclusive_ticks[i] = ticks[i].inclusive;
   }
-  for (size_t i = 0; sound && i < job->profile->stack_count; i++) {
-    uint32_t position = job->position_of_location[job->profile->stacks[i].location];
-    owned->positions[position].inclusive_ns += innermost[i].ns;
-    owned->inclusive_ticks[position] += innermost[i].samples;
-  }
-  free(sums);
+  free(ticks);
   free(innermost);
   return sound;
 }
 
-static int by_falling_time(const void *left, const void *right) {
-  const stacktick_source_call *a = left, *b = right;
-  return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
-                                    : COMPARE(a->function, b->function);
-}
-
-// `calls` maps a position and a callee to an index into `sums`.
-static void list_calls(reporting *job, const st_map *calls, const st_self_and_total *sums) {
-  stacktick_source_position *positions = job->owned->positions;
-  for (size_t i = 0; i < calls->capacity; i++)
-    if (calls->entries[i].value != ST_ABSENT)
-      positions[calls->entries[i].key >> 32].call_count++;
-  stacktick_source_call *end = job->owned->calls;
-  for (size_t i = 0; i < job->position_count; i++)
-    positions[i].calls = end += positions[i].call_count;
-  for (size_t i = 0; i < calls->capacity; i++) {
-    st_map_entry call = calls->entries[i];
-    if (call.value != ST_ABSENT)
-      *(stacktick_source_call *)--positions[call.key >> 32].calls =
-          (stacktick_source_call){(uint32_t)call.key, sums[call.value].total.ns};
-  }
-  for (size_t i = 0; i < job->position_count; i++)
-    qsort((void *)positions[i].calls, positions[i].call_count, sizeof *end, by_falling_time);
-}
-
-static bool find_calls(reporting *job) {
-  const stacktick_profile *profile = job->profile;
-  st_map calls = {0};
-  uint32_t *call_of_stack = calloc(profile->stack_count + 1, sizeof *call_of_stack); // 0 for none
-  bool sound = call_of_stack;
-  for (uint32_t i = 0; i < profile->stack_count && sound; i++) {
-    uint32_t caller = profile->stacks[i].caller;
-    if (caller == STACKTICK_NO_INDEX)
-      continue;
-    uint32_t position = job->position_of_location[profile->stacks[caller].location];
-    call_of_stack[i] = st_map_intern(&calls, st_pair(position, st_function_at(profile, i)),
-                                     (uint32_t)calls.count + 1);
-    sound = call_of_stack[i] != ST_ABSENT;
-  }
-  st_self_and_total *sums =
-      sound ? st_tally_by_key(&job->tally,
-                              (st_keys){.of_stack = call_of_stack, .count = calls.count + 1})
-            : NULL;
-  job->owned->calls = sums ? calloc(calls.count + 1, sizeof *job->owned->calls) : NULL;
-  if (job->owned->calls)
-    list_calls(job, &calls, sums);
-  st_map_deinit(&calls);
-  free(call_of_stack);
-  free(sums);
-  return job->owned->calls;
-}
-
 // Closes the gaps left by the functions and positions that have no samples, or were not asked for.
-static void keep_sampled(reporting *job) {
-  owned_report *owned = job->owned;
+static bool keep_sampled(reporting *job) {
+  st_owned_report *owned = job->owned;
+  uint32_t *moved = st_table(owned->position_count, sizeof *moved); // 1 + the new index, or 0
+  if (!moved)
+    return false;
   size_t from = 0, to = 0;
   for (uint32_t function = 0; function < job->profile->function_count; function++) {
     stacktick_source_range range = {function, .positions = owned->positions + to,
@@ -160,6 +152,7 @@ static void keep_sampled(reporting *job) {
       if (!job->chosen_functions[function] ||
           !(owned->positions[from].total_ns || owned->inclusive_ticks[from]))
         continue;
+      moved[from] = to + 1;
       range.count++;
       range.self_ns += owned->positions[from].self_ns;
       range.total_ns += owned->positions[from].inclusive_ns;
@@ -170,6 +163,11 @@ static void keep_sampled(reporting *job) {
     if (range.count)
       owned->ranges[owned->report.range_count++] = range;
   }
+  for (size_t i = 0; i < job->profile->location_count; i++)
+    owned->position_of_location[i] = moved[owned->position_of_location[i]] - 1;
+  owned->position_count = to;
+  free(moved);
+  return true;
 }
 
 static int by_declaration(const void *left, const void *right, void *functions) {
@@ -197,36 +195,33 @@ static void choose_functions(reporting *job, const char *function, const char *f
     job->chosen_functions[i] &= in_file[i];
 }
 
-stacktick_source_report *st_source_report_create(const stacktick_profile *profile,
-                                                 const char *function, const char *file,
-                                                 unsigned flags) {
-  owned_report *owned = malloc(sizeof *owned);
+stacktick_source_report *st_source_report_create(const st_tally *tally, const char *function,
+                                                 const char *file, unsigned flags) {
+  const stacktick_profile *profile = tally->profile;
+  st_owned_report *owned = malloc(sizeof *owned);
   if (!owned)
     return NULL;
-  size_t room = profile->location_count + 1;
-  *owned = (owned_report){.ranges = calloc(profile->function_count + 1, sizeof *owned->ranges),
-                          .positions = calloc(room, sizeof *owned->positions),
-                          .exclusive_ticks = calloc(room, sizeof(uint64_t)),
-                          .inclusive_ticks = calloc(room, sizeof(uint64_t))};
+  size_t room = profile->location_count;
+  *owned = (st_owned_report){.ranges = st_table(profile->function_count, sizeof *owned->ranges),
+                             .positions = st_table(room, sizeof *owned->positions),
+                             .position_of_location = st_table(room, sizeof(uint32_t)),
+                             .exclusive_ticks = st_table(room, sizeof(uint64_t)),
+                             .inclusive_ticks = st_table(room, sizeof(uint64_t))};
   owned->report = (stacktick_source_report){profile, owned->ranges};
-  reporting job = {profile, owned, .chosen_functions = calloc(2 * profile->function_count + 1, 1),
-                   .chosen_locations = calloc(room, 1),
-                   .position_of_location = calloc(room, sizeof(uint32_t))};
-  bool sound = owned->ranges && owned->positions && owned->exclusive_ticks &&
-               owned->inclusive_ticks && job.chosen_functions && job.chosen_locations &&
-               job.position_of_location && st_tally_init(&job.tally, profile) &&
-               list_positions(&job, flags & STACKTICK_SOURCE_BY_LINE) && count_ticks(&job) &&
-               find_calls(&job);
+  reporting job = {profile, owned, tally, st_table(2 * profile->function_count, 1),
+                   st_table(room, 1)};
+  bool sound = owned->ranges && owned->positions && owned->position_of_location &&
+               owned->exclusive_ticks && owned->inclusive_ticks && job.chosen_functions &&
+               job.chosen_locations && list_positions(&job, flags & STACKTICK_SOURCE_BY_LINE) &&
+               count_ticks(&job);
   if (sound) {
     choose_functions(&job, function, file);
-    keep_sampled(&job);
+    sound = keep_sampled(&job);
     qsort_r(owned->ranges, owned->report.range_count, sizeof *owned->ranges, by_declaration,
             (void *)profile->functions);
   }
-  st_tally_deinit(&job.tally);
   free(job.chosen_functions);
   free(job.chosen_locations);
-  free(job.position_of_location);
   if (sound)
     return &owned->report;
   stacktick_source_report_destroy(&owned->report);
@@ -243,23 +238,29 @@ stacktick_error stacktick_source_report_create(const stacktick_profile *profile,
   stacktick_error error = st_filter_if_needed(profile, &known, &filtered, failure);
   if (error)
     return error;
-  *report =
-      st_source_report_create(filtered ? filtered : profile, known.function, known.file, flags);
-  if (!*report) {
+  st_tally tally;
+  if (st_tally_init(&tally, filtered ? filtered : profile))
+    *report = st_source_report_create(&tally, known.function, known.file, flags);
+  bool sound = *report && st_source_report_find_calls(*report, &tally, NULL, 0);
+  st_tally_deinit(&tally);
+  if (!sound) {
+    stacktick_source_report_destroy(*report);
+    *report = NULL;
     stacktick_profile_destroy(filtered);
     return st_fail_no_memory(failure);
   }
-  ST_CONTAINER_OF(*report, owned_report, report)->filtered = filtered;
+  ST_CONTAINER_OF(*report, st_owned_report, report)->filtered = filtered;
   return STACKTICK_OK;
 }
 
 void stacktick_source_report_destroy(stacktick_source_report *report) {
   if (!report)
     return;
-  owned_report *owned = ST_CONTAINER_OF(report, owned_report, report);
+  st_owned_report *owned = ST_CONTAINER_OF(report, st_owned_report, report);
   stacktick_profile_destroy(owned->filtered);
   free(owned->ranges);
   free(owned->positions);
+  free(owned->position_of_location);
   free(owned->calls);
   free(owned->exclusive_ticks);
   free(owned->inclusive_ticks);

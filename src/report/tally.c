@@ -1,7 +1,6 @@
 #include "report/tally.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/macros.h"
 
@@ -16,120 +15,107 @@ static uint64_t greatest_sample_ns(const stacktick_profile *profile) {
   return profile->interval_ns && !*profile->unit ? profile->interval_ns : lightest;
 }
 
-bool st_tally_init(st_tally *tally, const stacktick_profile *profile) {
-  *tally =
-      (st_tally){.profile = profile,
-                 .self = calloc(profile->stack_count + 1, sizeof(st_amount)),
-                 .total = calloc(profile->stack_count + 1, sizeof(st_amount)),
-                 .function_of_location = calloc(profile->location_count + 1, sizeof(uint32_t))};
-  if (!tally->self || !tally->total || !tally->function_of_location)
-    return false;
-  for (size_t i = 0; i < profile->location_count; i++)
-    tally->function_of_location[i] = profile->locations[i].function;
+// First the size of a stack's subtree, and then the numbers that its next callee gets.
+typedef struct numbering {
+  uint32_t frames, leaves;
+  uint32_t frame;
+} numbering;
+
+// `leaf_of_stack` comes with 1 for the stacks that have samples, and is left with their leaves.
+static void number_frames(st_tally *tally, numbering *by_stack, uint32_t *leaf_of_stack) {
+  const stacktick_stack *stacks = tally->profile->stacks;
+  uint32_t count = (uint32_t)tally->profile->stack_count;
+  // Outermost frames are called from the row after the last.
+  for (uint32_t i = count; i--;) {
+    if (i >= ST_FAR_AHEAD)
+      __builtin_prefetch(&by_stack[ST_MIN(stacks[i - ST_FAR_AHEAD].caller, count)]);
+    numbering *own = &by_stack[i], *caller = &by_stack[ST_MIN(stacks[i].caller, count)];
+    caller->frames += ++own->frames;
+    caller->leaves += own->leaves += leaf_of_stack[i];
+  }
+  tally->frames[count].leaves_before = by_stack[count].leaves;
+  by_stack[count] = (numbering){.frame = STACKTICK_NO_INDEX};
+  for (uint32_t i = 0; i < count; i++) {
+    if (i + ST_FAR_AHEAD < count)
+      __builtin_prefetch(&by_stack[ST_MIN(stacks[i + ST_FAR_AHEAD].caller, count)]);
+    numbering size = by_stack[i], *caller = &by_stack[ST_MIN(stacks[i].caller, count)];
+    uint32_t frame = caller->frames, leaf = caller->leaves;
+    caller->frames += size.frames;
+    caller->leaves += size.leaves;
+    tally->frames[frame] = (st_frame){i, stacks[i].location, caller->frame, caller->frames, leaf};
+    by_stack[i] = (numbering){frame + 1, leaf + leaf_of_stack[i], frame};
+    leaf_of_stack[i] = leaf;
+  }
+}
+
+static void add_samples(st_tally *tally, const uint32_t *leaf_of_stack, size_t leaf_count) {
+  const stacktick_profile *profile = tally->profile;
   uint64_t greatest_ns = greatest_sample_ns(profile);
+  st_amount *leaves = tally->running + 1;
   for (size_t i = 0; i < profile->sample_count; i++) {
     const stacktick_sample *sample = &profile->samples[i];
-    __builtin_prefetch(&tally->self[st_stack_ahead(profile, i)]);
-    st_amount *self = &tally->self[sample->stack];
+    __builtin_prefetch(&leaf_of_stack[st_stack_ahead(profile, i + ST_FAR_AHEAD)]);
+    const st_amount *later = &leaves[leaf_of_stack[st_stack_ahead(profile, i + ST_AHEAD)]];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->squares);
+    st_amount *self = &leaves[leaf_of_stack[sample->stack]];
+    bool waits = sample->flags & STACKTICK_SAMPLE_WAITING;
     self->samples++;
     self->ns += sample->weight_ns;
     self->squares += (double)sample->weight_ns * (double)ST_MIN(sample->weight_ns, greatest_ns);
-    if (sample->flags & STACKTICK_SAMPLE_WAITING)
-      self->waiting_ns += sample->weight_ns;
-    else if (sample->flags & STACKTICK_SAMPLE_IN_KERNEL)
-      self->system_ns += sample->weight_ns;
+    self->waiting_ns += waits * sample->weight_ns;
+    self->system_ns += (!waits && sample->flags & STACKTICK_SAMPLE_IN_KERNEL) * sample->weight_ns;
   }
-  for (size_t i = profile->stack_count; i--;) {
-    uint32_t caller = profile->stacks[i].caller;
-    st_amount_add(&tally->total[i], &tally->self[i]);
-    st_amount_add(caller == STACKTICK_NO_INDEX ? &tally->all : &tally->total[caller],
-                  &tally->total[i]);
+  for (size_t i = 0; i < leaf_count; i++)
+    st_amount_add(&leaves[i], tally->running[i]);
+  tally->all = tally->running[leaf_count];
+}
+
+bool st_tally_init(st_tally *tally, const stacktick_profile *profile) {
+  size_t count = profile->stack_count;
+  *tally = (st_tally){.profile = profile,
+                      .frames = st_table(count, sizeof(st_frame)),
+                      .function_of_location = st_list_functions(profile)};
+  uint32_t *leaf_of_stack = st_table(count, sizeof *leaf_of_stack);
+  numbering *by_stack = st_table(count, sizeof *by_stack);
+  bool sound = tally->frames && tally->function_of_location && leaf_of_stack && by_stack;
+  if (sound) {
+    for (size_t i = 0; i < profile->sample_count; i++) {
+      __builtin_prefetch(&leaf_of_stack[st_stack_ahead(profile, i + ST_FAR_AHEAD)]);
+      leaf_of_stack[profile->samples[i].stack] = 1;
+    }
+    number_frames(tally, by_stack, leaf_of_stack);
   }
-  return true;
+  free(by_stack);
+  if (sound && (tally->running = st_table(tally->frames[count].leaves_before, sizeof(st_amount))))
+    add_samples(tally, leaf_of_stack, tally->frames[count].leaves_before);
+  free(leaf_of_stack);
+  return tally->running;
 }
 
 void st_tally_deinit(st_tally *tally) {
-  free(tally->self);
-  free(tally->total);
+  free(tally->frames);
+  free(tally->running);
   free(tally->function_of_location);
 }
 
-static uint32_t key_of(const stacktick_stack *stacks, st_keys keys, size_t stack) {
-  return keys.of_stack ? keys.of_stack[stack] : keys.of_location[stacks[stack].location];
-}
-
-typedef struct links {
-  uint32_t first_callee, next_sibling;
-} links;
-
-// Goes depth first without recursion, keeping in `innermost` the last frame of each key on the way.
-static void walk(const stacktick_profile *profile, st_keys keys, links *tree, uint32_t *innermost,
-                 uint32_t *repeats) {
-  const stacktick_stack *stacks = profile->stacks;
-  uint32_t at = STACKTICK_NO_INDEX;
-  for (uint32_t i = (uint32_t)profile->stack_count; i--;) {
-    uint32_t *first =
-        stacks[i].caller == STACKTICK_NO_INDEX ? &at : &tree[stacks[i].caller].first_callee;
-    tree[i].next_sibling = *first;
-    *first = i;
-  }
-  while (at != STACKTICK_NO_INDEX) {
-    uint32_t key = key_of(stacks, keys, at);
-    repeats[at] = innermost[key];
-    innermost[key] = at;
-    uint32_t next = tree[at].first_callee;
-    for (; next == STACKTICK_NO_INDEX && at != STACKTICK_NO_INDEX; at = stacks[at].caller) {
-      innermost[key_of(stacks, keys, at)] = repeats[at];
-      next = tree[at].next_sibling;
+st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of_location,
+                                   size_t count) {
+  st_self_and_total *sums = st_table(count, sizeof *sums);
+  for (uint32_t i = 0; sums && i < tally->profile->stack_count; i++) {
+    __builtin_prefetch(&key_of_location[st_location_ahead(tally, i + ST_FAR_AHEAD)]);
+    const st_self_and_total *later = &sums[key_of_location[st_location_ahead(tally, i + ST_AHEAD)]];
+    __builtin_prefetch(&later->total);
+    __builtin_prefetch(&later->counted_up_to);
+    st_self_and_total *sum = &sums[key_of_location[tally->frames[i].location]];
+    if (st_is_leaf(tally, i))
+      st_amount_add(&sum->self, st_frame_self(tally, i));
+    if (i >= sum->counted_up_to) {
+      st_amount_add(&sum->total, st_frame_total(tally, i));
+      sum->counted_up_to = tally->frames[i].end;
     }
-    at = next;
   }
-}
-
-static void *no_indexes(size_t size) {
-  void *block = malloc(size + 1);
-  return block ? memset(block, 0xff, size) : NULL;
-}
-
-// For each stack, the nearest of its callers with the same key, or STACKTICK_NO_INDEX.
-static uint32_t *find_repeats(const stacktick_profile *profile, st_keys keys) {
-  links *tree = no_indexes(profile->stack_count * sizeof *tree);
-  uint32_t *innermost = no_indexes(keys.count * sizeof *innermost);
-  uint32_t *repeats = tree && innermost ? no_indexes(profile->stack_count * sizeof *repeats) : NULL;
-  if (repeats)
-    walk(profile, keys, tree, innermost, repeats);
-  free(tree);
-  free(innermost);
-  return repeats;
-}
-
-st_self_and_total *st_tally_by_key(const st_tally *tally, st_keys keys) {
-  const stacktick_profile *profile = tally->profile;
-  uint32_t *repeats = find_repeats(profile, keys);
-  st_self_and_total *sums = repeats ? calloc(keys.count + 1, sizeof *sums) : NULL;
-  for (size_t i = 0; sums && i < profile->stack_count; i++) {
-    st_self_and_total *sum = &sums[key_of(profile->stacks, keys, i)];
-    st_amount_add(&sum->self, &tally->self[i]);
-    if (repeats[i] == STACKTICK_NO_INDEX)
-      st_amount_add(&sum->total, &tally->total[i]);
-  }
-  free(repeats);
   return sums;
-}
-
-st_amount *st_tally_innermost(const st_tally *tally) {
-  const stacktick_profile *profile = tally->profile;
-  uint32_t *repeats = find_repeats(profile, st_function_keys(tally));
-  st_amount *amounts = repeats ? calloc(profile->stack_count + 1, sizeof *amounts) : NULL;
-  for (size_t i = 0; amounts && i < profile->stack_count; i++) {
-    amounts[i] = (st_amount){tally->total[i].samples, tally->total[i].ns};
-    if (repeats[i] != STACKTICK_NO_INDEX) {
-      amounts[repeats[i]].samples -= amounts[i].samples;
-      amounts[repeats[i]].ns -= amounts[i].ns;
-    }
-  }
-  free(repeats);
-  return amounts;
 }
 
 static int by_rank(const void *left, const void *right) {

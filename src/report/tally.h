@@ -1,7 +1,7 @@
-// Sums of samples by stack, and by anything that locations map to.
+// Sums of samples by frame of the call tree, and by anything that locations map to.
 #pragma once
 
-#include <stacktick/profile.h>
+#include "profile/lookup.h"
 
 typedef struct st_amount {
   uint64_t samples, ns;
@@ -9,57 +9,75 @@ typedef struct st_amount {
   double squares;                 // of the samples' weights, for the noise in `ns`
 } st_amount;
 
-static inline void st_amount_add(st_amount *sum, const st_amount *more) {
-  sum->samples += more->samples;
-  sum->ns += more->ns;
-  sum->system_ns += more->system_ns;
-  sum->waiting_ns += more->waiting_ns;
-  sum->squares += more->squares;
+static inline void st_amount_add(st_amount *sum, st_amount more) {
+  sum->samples += more.samples;
+  sum->ns += more.ns;
+  sum->system_ns += more.system_ns;
+  sum->waiting_ns += more.waiting_ns;
+  sum->squares += more.squares;
 }
 
-// A loop over samples spends its time on cache misses in its tables by stack, unless it prefetches
-// the row of this one.
-static inline uint32_t st_stack_ahead(const stacktick_profile *profile, size_t sample) {
-  enum { DISTANCE = 16 };
-  return sample + DISTANCE < profile->sample_count ? profile->samples[sample + DISTANCE].stack : 0;
+static inline st_amount st_amount_less(st_amount whole, st_amount part) {
+  return (st_amount){whole.samples - part.samples, whole.ns - part.ns,
+                     whole.system_ns - part.system_ns, whole.waiting_ns - part.waiting_ns,
+                     whole.squares - part.squares};
 }
+
+// A stack of the profile. Frames are numbered depth first, so all that one calls follow it, up to
+// its `end`, and a pass over them reads memory in order. Those with samples are the leaves.
+typedef struct st_frame {
+  uint32_t stack, location;
+  uint32_t caller, end; // frames
+  uint32_t leaves_before;
+} st_frame;
 
 typedef struct st_tally {
   const stacktick_profile *profile;
   st_amount all;
-  st_amount *self, *total; // by stack
+  st_frame *frames;   // one for each stack, and one more for the last to end at
+  st_amount *running; // the sum of the leaves before each
   uint32_t *function_of_location;
 } st_tally;
 
-// What returns bool returns false if memory runs out.
+// Returns false if memory runs out. Call deinit either way.
 bool st_tally_init(st_tally *tally, const stacktick_profile *profile);
 void st_tally_deinit(st_tally *tally);
 
-static inline uint32_t st_function_at(const stacktick_profile *profile, uint32_t stack) {
-  return profile->locations[profile->stacks[stack].location].function;
+static inline st_amount st_frames_amount(const st_tally *tally, uint32_t first, uint32_t end) {
+  return st_amount_less(tally->running[tally->frames[end].leaves_before],
+                        tally->running[tally->frames[first].leaves_before]);
 }
 
-// Puts the frames of a profile into `count` classes, by either of two tables.
-typedef struct st_keys {
-  const uint32_t *of_location, *of_stack;
-  size_t count;
-} st_keys;
+static inline bool st_is_leaf(const st_tally *tally, uint32_t frame) {
+  return tally->frames[frame].leaves_before != tally->frames[frame + 1].leaves_before;
+}
 
-static inline st_keys st_function_keys(const st_tally *tally) {
-  return (st_keys){tally->function_of_location, .count = tally->profile->function_count};
+static inline st_amount st_frame_self(const st_tally *tally, uint32_t frame) {
+  return st_frames_amount(tally, frame, frame + 1);
+}
+
+static inline st_amount st_frame_total(const st_tally *tally, uint32_t frame) {
+  return st_frames_amount(tally, frame, tally->frames[frame].end);
+}
+
+static inline uint32_t st_frame_function(const st_tally *tally, uint32_t frame) {
+  return tally->function_of_location[tally->frames[frame].location];
+}
+
+// The location of a later frame, whose row in a table by location is worth fetching now.
+static inline uint32_t st_location_ahead(const st_tally *tally, size_t frame) {
+  return tally->frames[frame < tally->profile->stack_count ? frame : 0].location;
 }
 
 typedef struct st_self_and_total {
   st_amount self, total;
+  uint32_t counted_up_to; // frames before this one are in `total` already
 } st_self_and_total;
 
-// A sample counts once towards a key's total, however often its stack holds the key. The caller
-// frees the result. NULL if memory runs out.
-st_self_and_total *st_tally_by_key(const st_tally *tally, st_keys keys);
-
-// For each stack, the samples in which it is the innermost frame of its function. Only `samples`
-// and `ns` are set. The caller frees it. NULL if memory runs out.
-st_amount *st_tally_innermost(const st_tally *tally);
+// Sums by `count` keys. A sample counts once towards a key's total, however often its stack holds
+// the key. The caller frees the result. NULL if memory runs out.
+st_self_and_total *st_tally_by_key(const st_tally *tally, const uint32_t *key_of_location,
+                                   size_t count);
 
 // For sorting anything by falling time, and equals by rising index.
 typedef struct st_ranked {

@@ -18,6 +18,8 @@ enum {
   BRIEF_LINES = 45
 };
 
+#define USUAL_LEAST_SHARE 0.01
+
 // A line that is still to be printed, with the only children that follow it.
 typedef struct branch {
   uint32_t node, depth, indents;
@@ -142,8 +144,7 @@ static bool print_below(drawing *tree, uint32_t top) {
 }
 
 static bool draw(drawing *tree, double least_share, bool only_counts) {
-  uint64_t least_ns = (uint64_t)(least_share * (double)tree->nodes[0].total_ns);
-  tree->least_ns = ST_MAX(least_ns, 1);
+  tree->least_ns = st_tree_least_ns(tree->nodes, least_share);
   tree->only_counts = only_counts;
   tree->lines = 0;
   return print_below(tree, 0);
@@ -151,7 +152,7 @@ static bool draw(drawing *tree, double least_share, bool only_counts) {
 
 // A tree that was not asked for must not push the functions off the screen.
 static bool choose_least_share(drawing *tree, double *share) {
-  static const double choices[] = {0.01, 0.02, 0.03, 0.05, 0.10, 0.15, 0.20};
+  static const double choices[] = {USUAL_LEAST_SHARE, 0.02, 0.03, 0.05, 0.10, 0.15, 0.20};
   *share = choices[0];
   for (size_t i = 1; i < ST_COUNT(choices) && tree->report->brief; *share = choices[i++]) {
     if (!draw(tree, *share, true))
@@ -165,7 +166,7 @@ static bool choose_least_share(drawing *tree, double *share) {
 static bool print_tree(const st_report *report, const st_function_tree *built, const char *title,
                        size_t depth_limit, bool has_self) {
   drawing tree = {.report = report,
-                  .nodes = built->nodes.items,
+                  .nodes = built->items,
                   .depth_limit = depth_limit,
                   .has_self = has_self,
                   .longest_run = report->row_limit == SIZE_MAX ? SIZE_MAX
@@ -188,9 +189,10 @@ static bool print_callees(const st_report *report, uint32_t function, const char
   st_function_tree tree = {0};
   size_t depth =
       report->depth_limit ? report->depth_limit + (function != STACKTICK_NO_INDEX) : UINT32_MAX;
-  bool sound = st_tree_of_callees(&tree, &report->tally, function) &&
+  double least_share = report->least_share >= 0 ? report->least_share : USUAL_LEAST_SHARE;
+  bool sound = st_tree_of_callees(&tree, &report->tally, function, least_share) &&
                print_tree(report, &tree, title, depth, true);
-  st_function_tree_deinit(&tree);
+  ST_FREE(&tree);
   return sound;
 }
 
@@ -204,7 +206,7 @@ bool st_report_callers(const st_report *report, uint32_t function) {
       report->depth_limit ? ST_MIN(report->depth_limit, MOST_CALLER_DEPTH) : USUAL_CALLER_DEPTH;
   bool sound = st_tree_of_callers(&tree, &report->tally, function, depth) &&
                print_tree(report, &tree, "Callers", depth + 1, false);
-  st_function_tree_deinit(&tree);
+  ST_FREE(&tree);
   return sound;
 }
 

@@ -50,7 +50,7 @@ static const stacktick_function *function_at(const stacktick_profile *profile, u
 
 // For each stack, the innermost frame that is the program's own: a managed one if there is any.
 static uint32_t *find_own_frames(const stacktick_profile *profile) {
-  uint32_t *own = calloc(profile->stack_count + 1, sizeof *own);
+  uint32_t *own = st_table(profile->stack_count, sizeof *own);
   for (uint32_t i = 0; own && i < profile->stack_count; i++) {
     uint32_t caller = profile->stacks[i].caller;
     const stacktick_function *function = function_at(profile, i);
@@ -76,7 +76,7 @@ static bool follow_threads(holders *all) {
   const stacktick_profile *profile = all->profile;
   all->own_frame = find_own_frames(profile);
   all->current = calloc(2 * profile->thread_count, sizeof *all->current);
-  all->next = calloc(profile->sample_count, sizeof *all->next);
+  all->next = st_table(profile->sample_count, sizeof *all->next);
   if (!all->own_frame || !all->current || !all->next)
     return false;
   uint32_t *ids = all->current + profile->thread_count;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/failure.h"
+#include "base/table.h"
 #include "core/macros.h"
 #include "export/category.h"
 #include "profile/names.h"
@@ -154,7 +155,7 @@ static void put_data(writer *w) {
 static bool list_functions(writer *w) {
   const st_diff *diff = w->page->diff;
   w->function_count = diff ? diff->matching.matches.count : w->page->profile->function_count;
-  w->functions = calloc(w->function_count + 1, sizeof *w->functions);
+  w->functions = st_table(w->function_count, sizeof *w->functions);
   for (size_t s = 0; w->functions && s < ST_SIDES; s++) {
     const stacktick_profile *profile = w->sides[s].profile;
     for (size_t i = 0; i < profile->function_count; i++)

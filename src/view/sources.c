@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/table.h"
 #include "core/macros.h"
 #include "profile/utf8.h"
 
@@ -27,7 +28,7 @@ static int by_place(const void *first, const void *second) {
 
 static bool list_sampled_lines(st_page_sources *sources, sampled_lines *lines) {
   const stacktick_profile *profile = sources->finder.profile;
-  bool *stacks = calloc(profile->stack_count + profile->location_count + 1, sizeof *stacks);
+  bool *stacks = st_table(profile->stack_count + profile->location_count, sizeof *stacks);
   if (!stacks)
     return false;
   bool *locations = stacks + profile->stack_count, listed = true;
@@ -99,7 +100,7 @@ static void put_line(st_output *out, const st_source_text *text, const st_source
 
 static bool put_lines(st_output *out, st_page_sources *sources, const st_source_text *text,
                       const sampled_line *row, const sampled_line *end) {
-  bool *wanted = calloc(text->lines.count + 1, sizeof *wanted);
+  bool *wanted = st_table(text->lines.count, sizeof *wanted);
   if (!wanted)
     return false;
   while (row < end)
@@ -137,7 +138,7 @@ static bool put_file(st_output *out, st_page_sources *sources, const char *name,
 
 bool st_put_page_sources(st_output *out, st_page_sources *sources) {
   sampled_lines lines = {0};
-  sources->extents = calloc(sources->finder.profile->function_count + 1, sizeof *sources->extents);
+  sources->extents = st_table(sources->finder.profile->function_count, sizeof *sources->extents);
   bool written = sources->extents && ST_RESERVE(&lines, 1) && list_sampled_lines(sources, &lines);
   st_json(out, "'files':[");
   for (size_t file = 0, end = 0; written && file < sources->files.list.count; file++) {

@@ -1,0 +1,26 @@
+#include "profile/tree.h"
+
+#include "base/table.h"
+
+uint32_t *st_tree_merge(st_tree *tree, const stacktick_profile *profile,
+                        const uint32_t *key_of_location) {
+  const stacktick_stack *stacks = profile->stacks;
+  uint32_t *node_of_stack = st_table(profile->stack_count, sizeof *node_of_stack);
+  bool sound = node_of_stack && ST_RESERVE(&tree->nodes, profile->stack_count);
+  for (size_t i = 0; sound && i < profile->stack_count; i++) {
+    uint32_t caller = stacks[i].caller;
+    node_of_stack[i] =
+        st_tree_node_for(tree, caller == STACKTICK_NO_INDEX ? caller : node_of_stack[caller],
+                         key_of_location[stacks[i].location]);
+    sound = node_of_stack[i] != ST_ABSENT;
+  }
+  if (sound)
+    return node_of_stack;
+  free(node_of_stack);
+  return NULL;
+}
+
+void st_tree_deinit(st_tree *tree) {
+  ST_FREE(&tree->nodes);
+  st_map_deinit(&tree->branches);
+}
