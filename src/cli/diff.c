@@ -11,7 +11,7 @@ static const char help[] =
     "  --json                for programs\n"
     "  --threshold PERCENT   exit with status 3 if a function, or the whole, grew\n"
     "                        significantly and by more than this\n"
-    "  --drift PERCENT       how much equal runs may differ on this machine (12)\n"
+    "  --drift PERCENT       how much a function may differ between equal runs (12)\n"
     "  -n, --limit N         the most rows in a table (15)\n"
     "  --all                 every row\n"
     "  --keep-dispatch       compare an interpreter's own frames too\n"
@@ -47,7 +47,7 @@ static void write_json(const st_diff *diff) {
   st_json(&out, "{'unit': %s, ", *diff->unit ? diff->unit : "microseconds");
   write_change(&out, "", &diff->all);
   write_verdict(&out, diff->all.significant);
-  st_json(&out, ",\n 'functions': ");
+  st_json(&out, ", 'shared_factor': %g,\n 'functions': ", diff->shared_factor);
   ST_JSON_ARRAY(&out, i, diff->count, {
     const st_function_change *function = &diff->functions[diff->order[i]];
     st_json(&out, "\n  {'name': %s, 'where': %s, ", function->match->name, function->match->where);

@@ -1,17 +1,8 @@
 // Compares two profiles by function, and tells changes from noise.
 #pragma once
 
-#include "report/matching.h"
+#include "report/noise.h"
 #include "report/printer.h"
-
-// How much the same work can differ between two runs on one machine.
-#define ST_USUAL_DRIFT 0.12
-
-typedef struct st_change {
-  uint64_t ns[ST_SIDES];
-  uint64_t margin_ns; // what a difference must exceed
-  bool significant;
-} st_change;
 
 typedef struct st_function_change {
   const st_match *match;
@@ -22,6 +13,7 @@ typedef struct st_diff {
   st_matching matching;
   const char *unit;
   st_change all;
+  double shared_factor; // by which most functions moved, and which is put down to the machine
   st_function_change *functions; // indexed like the matches
   uint32_t *order;               // significant ones first, then by the size of the change
   size_t count, significant_count;

@@ -74,6 +74,18 @@ static void print_section(st_printer *printer, const st_diff *diff, section part
   }
 }
 
+static void print_shared_factor(st_printer *printer, double factor) {
+  if (ST_MAX(factor, 1 / factor) < 1 + ST_USUAL_DRIFT / 2)
+    return;
+  char text[200];
+  (void)snprintf(text, sizeof text,
+                 "Most functions moved together, by %+.0f%%, which is put down to the machine. If "
+                 "that was quiet, the program changed throughout: compare with --drift 0.",
+                 100 * (factor - 1));
+  st_print_wrapped(printer, ST_PLAIN, text, 2);
+  st_print_newline(printer);
+}
+
 void st_print_diff(st_printer *printer, const st_diff *diff, size_t limit) {
   print_heading(printer, "");
   print_row(printer, diff, &diff->all, &(st_match){"the whole profile", ""});
@@ -89,4 +101,5 @@ void st_print_diff(st_printer *printer, const st_diff *diff, size_t limit) {
   st_print_newline(printer);
   st_print_wrapped(printer, ST_BOLD, verdict, 2);
   st_print_newline(printer);
+  print_shared_factor(printer, diff->shared_factor);
 }

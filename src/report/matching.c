@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "core/macros.h"
+#include "report/namesakes.h"
 
 // What is known of a name, or of a module's unnamed functions. Indexed like the pooled strings.
 typedef struct facts {
@@ -121,7 +122,7 @@ bool st_matching_init(st_matching *matching, const stacktick_profile *const prof
     for (size_t i = 0; i < profiles[side]->function_count && sound; i++)
       sound = match(&job, &profiles[side]->functions[i], &matching->match_of_function[side][i]);
   ST_FREE(&job.facts);
-  return sound;
+  return sound && st_pair_namesakes(matching, profiles);
 }
 
 void st_matching_deinit(st_matching *matching) {

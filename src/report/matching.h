@@ -1,5 +1,5 @@
-// Pairs the functions of two profiles, across rebuilds. Lines and addresses move, so they play no
-// part: functions match by name, and by file or module where a name is ambiguous.
+// Pairs the functions of two profiles, across rebuilds. Lines and addresses move, so functions
+// match by name, and by file or module where a name is ambiguous.
 #pragma once
 
 #include <stacktick/profile.h>
@@ -10,7 +10,7 @@ enum { ST_BEFORE, ST_AFTER, ST_SIDES };
 
 typedef struct st_match {
   const char *name;
-  const char *where; // the file or module, if the name is ambiguous; otherwise ""
+  const char *where; // the file, line or module, if the name is ambiguous; otherwise ""
 } st_match;
 
 typedef struct st_matching {

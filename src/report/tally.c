@@ -4,15 +4,26 @@
 
 #include "core/macros.h"
 
-// A row of an untimed profile stands for many samples, none of which outweighs the lightest row.
+// A row of an untimed profile stands for many samples, and the file may not say how many. In a real
+// profile the lightest rows are single samples, and there are several. A file that has no such tail
+// is taken for a usual number of samples, or for one to each unit if that is fewer.
 static uint64_t greatest_sample_ns(const stacktick_profile *profile) {
+  enum { TAIL_ROWS = 3, FEWEST_WITH_TAIL = 100, USUAL_SAMPLES = 1000, ONE_UNIT = 1000 };
   if (!profile->untimed)
     return UINT64_MAX;
-  uint64_t lightest = UINT64_MAX;
+  if (profile->interval_ns && !*profile->unit)
+    return profile->interval_ns;
+  uint64_t lightest = UINT64_MAX, total = 0, tail = 0;
+  for (size_t i = 0; i < profile->sample_count; i++) {
+    uint64_t weight = profile->samples[i].weight_ns;
+    lightest = weight ? ST_MIN(lightest, weight) : lightest;
+    total += weight;
+  }
   for (size_t i = 0; i < profile->sample_count; i++)
-    if (profile->samples[i].weight_ns)
-      lightest = ST_MIN(lightest, profile->samples[i].weight_ns);
-  return profile->interval_ns && !*profile->unit ? profile->interval_ns : lightest;
+    tail += profile->samples[i].weight_ns / 2 < lightest;
+  return tail >= TAIL_ROWS && lightest <= total / FEWEST_WITH_TAIL
+             ? lightest
+             : ST_MIN(lightest, ST_MAX(total / USUAL_SAMPLES, ONE_UNIT));
 }
 
 // First the size of a stack's subtree, and then the numbers that its next callee gets.

@@ -227,3 +227,10 @@ class Diff(Reading):
         self.assertIn("steady", self.tool("diff", "first", "slower", "--threshold", "10", status=3).stderr)
         self.tool("diff", "first", "slower", "--threshold", "50%")
         self.tool("diff", "slower", "first", "--threshold", "0")
+
+    def test_small_folded_files_count_as_samples(self):
+        (self.folder / "before").write_text("main;a 100\nmain;b 200\n")
+        (self.folder / "near").write_text("main;a 110\nmain;b 195\n")
+        (self.folder / "after").write_text("main;a 150\nmain;b 200\n")
+        self.assertEqual(self.flagged("before", "near"), {})
+        self.assertEqual(self.flagged("before", "after")["a"], 1.5)

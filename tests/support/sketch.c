@@ -29,6 +29,11 @@ static uint32_t add_frame(st_builder *builder, uint32_t caller, char *text) {
   place.function.module = cut_at(text, '#');
   place.function.file = cut_at(text, '@');
   place.function.name = text + place.inlined;
+  if (strchr("(<", *text) || *text == '=') {
+    place.function.name += *text == '=';
+    place.function.line = place.line;
+    place.function.column = place.column;
+  }
   const char *file = place.function.file ? place.function.file : "";
   place.function.language = strstr(file, ".py")   ? STACKTICK_LANGUAGE_PYTHON
                             : strstr(file, ".js") ? STACKTICK_LANGUAGE_JAVASCRIPT

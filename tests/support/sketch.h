@@ -6,6 +6,7 @@
 // Each line is frames joined by ';', then options, all separated by spaces:
 //   a frame is [+]NAME[@FILE][#MODULE][:LINE[:COLUMN]], with + for an inlined call. A FILE that
 //     ends in .py or .js gives the language, a NAME with "+0x" is unnamed, and "loop" dispatches.
+//     LINE is also where the function begins if NAME begins with ( or <, or has = before it.
 //   xN repeats the sample. Each weighs 1 ms, and a thread's follow each other from time 0.
 //   tN is the thread, from 0: "thread-N", with id 100 + N. Those from 5 on are in a second process,
 //     and 9 is polled.

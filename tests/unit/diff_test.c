@@ -38,11 +38,45 @@ TEST(a_quarter_slower_is_flagged_and_drift_is_not) {
 
 TEST(a_busier_machine_is_not_a_change) {
   const char *before = "m;a x2000\nm;b x2000\nm;c x2000";
-  assert_flags(before, "m;a x2340\nm;b x2340\nm;c x2340", "");
+  assert_flags(before, "m;a x2500\nm;b x2500\nm;c x2500", "");
+  assert_flags(before, "m;a x1600\nm;b x1600\nm;c x1600", "");
   assert_flags(before, "m;a x2000\nm;b x2340\nm;c x2000", "b ");
-  assert_flags(before, "m;a x2500\nm;b x2500\nm;c x2500", "a b c m ");
+  assert_flags(before, "m;a x2400\nm;b x3000\nm;c x2400", "b ");
+  assert_flags(before, "m;a x3000\nm;b x3000\nm;c x3000", "a b c m ");
   assert_flags("a x900 system", "a x1200 system", "");
   assert_flags("a x900 system", "a x1500 system", "a ");
+}
+
+TEST(a_slower_function_is_flagged_when_it_is_most_of_the_program) {
+  assert_flags("a x2000", "a x2500", "a ");
+  assert_flags("a x1900\nb x100", "a x2375\nb x100", "a ");
+  assert_flags("a x3000\nb x1000", "a x4300\nb x1150", "a ");
+  assert_flags("a x3000\nb x1000", "a x3450\nb x1150", "");
+}
+
+// Ten functions that take turns, in two groups. The first of them, or its whole group, is slower.
+static void draw_ten(char *lines, double machine, double first, double group) {
+  for (size_t turn = 0; turn < 100; turn++)
+    for (size_t i = 0; i < 10; i++) {
+      double samples = 10 * machine * (i ? 1 : first) * (i < 7 ? group : 1);
+      lines += sprintf(lines, "%s;f%zu x%d\n", i < 7 ? "most" : "rest", i,
+                       (int)(samples * (double)(turn + 1)) - (int)(samples * (double)turn));
+    }
+}
+
+TEST(one_function_stands_out_from_what_all_share) {
+  static char before[20000], after[20000];
+  draw_ten(before, 1, 1, 1);
+  for (int percent = 95; percent <= 120; percent += 5) {
+    draw_ten(after, percent / 100.0, 1, 1);
+    assert_flags(before, after, "");
+    draw_ten(after, percent / 100.0, 1.25, 1);
+    assert_flags(before, after, "f0 ");
+    draw_ten(after, percent / 100.0, 1, 1.25);
+    char flagged[1024];
+    list_flagged(before, after, flagged);
+    assert_non_null(strstr(flagged, "most "));
+  }
 }
 
 TEST(functions_that_all_scatter_need_a_greater_change) {
@@ -90,6 +124,18 @@ TEST(functions_match_across_rebuilds) {
   assert_flags("f x500\nf.coldest x500", "f x1000", "f f.coldest ");
 }
 
+TEST(anonymous_functions_are_told_apart_though_their_lines_move) {
+  const char *before = "(anonymous)@a.js:3:5 x900\n=f@a.js:10 x900\n(anonymous)@a.js:20:5 x900\n"
+                       "(anonymous)@a.js:30:5 x900\n=g@a.js:40 x900";
+  assert_flags(before,
+               "(anonymous)@a.js:3:5 x900\n=f@a.js:17 x900\n(anonymous)@a.js:27:5 x1500\n"
+               "(anonymous)@a.js:37:5 x300\n=g@a.js:47 x900",
+               "(anonymous)@a.js:27 (anonymous)@a.js:37 ");
+  // Either could be the other, so they are compared as one.
+  assert_flags("<lambda>@a.py:1 x300\n<lambda>@a.py:2 x900\n=f@a.py:9 x900",
+               "<lambda>@a.py:2 x300\n<lambda>@a.py:3 x900\n=f@a.py:10 x900", "");
+}
+
 TEST(unnamed_code_matches_by_address_only_within_a_build) {
   const char *before = "m+0x10#m x500\nm+0x20#m x500";
   assert_flags(before, "m+0x10#m x500\nm+0x20#m x900", "m+0x20 ");
@@ -112,6 +158,9 @@ int main(void) {
       cmocka_unit_test(a_quarter_slower_is_flagged_and_drift_is_not),
       cmocka_unit_test(a_busier_machine_is_not_a_change),
       cmocka_unit_test(functions_that_all_scatter_need_a_greater_change),
+      cmocka_unit_test(a_slower_function_is_flagged_when_it_is_most_of_the_program),
+      cmocka_unit_test(one_function_stands_out_from_what_all_share),
+      cmocka_unit_test(anonymous_functions_are_told_apart_though_their_lines_move),
       cmocka_unit_test(time_counts_and_not_only_shares),
       cmocka_unit_test(a_slower_caller_of_a_shared_helper_is_flagged),
       cmocka_unit_test(noise_rarely_flags_any_of_many_functions),
