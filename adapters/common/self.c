@@ -21,3 +21,12 @@ stacktick_target *st_target_self(void) {
   static stacktick_target self = {.reader = &reader, .find_symbol = find_symbol, .note = note};
   return &self;
 }
+
+stacktick_error st_walk_every_thread(stacktick_walker walker, bool while_collecting) {
+  stacktick_vm_options options = {.struct_size = sizeof options,
+                                  .walker = walker,
+                                  .walk_while_collecting = while_collecting,
+                                  .walk_every_thread = true};
+  stacktick_vm *vm;
+  return stacktick_vm_create(&options, &vm);
+}

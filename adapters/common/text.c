@@ -9,6 +9,13 @@ st_text st_text_in(char *buffer, size_t size) {
   return (st_text){.data = buffer, .size = size};
 }
 
+const char *st_text_finish(st_text *text) {
+  char *start = text->data;
+  size_t taken = text->full || text->length + 1 == text->size ? 0 : text->length + 1;
+  *text = st_text_in(start + taken, text->size - taken);
+  return taken ? start : NULL;
+}
+
 static void add_whole(st_text *text, const char *bytes, size_t count) {
   if (count >= text->size - text->length)
     text->full = true;

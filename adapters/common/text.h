@@ -13,6 +13,10 @@ typedef struct st_text {
 // `size` is at least 1.
 st_text st_text_in(char *buffer, size_t size);
 
+// Ends the string, and starts another in the rest of the buffer. Returns NULL, and gives the room
+// back, if the string did not fit.
+const char *st_text_finish(st_text *text);
+
 void st_text_add(st_text *text, const char *utf8);
 void st_text_add_number(st_text *text, uint64_t number);
 void st_text_add_any_character(st_text *text, uint32_t character);

@@ -6,14 +6,8 @@
 static bool attach(void) {
   static st_python python;
   st_python_presence presence = st_python_find(st_target_self(), &python);
-  if (presence == ST_PYTHON_READABLE) {
-    stacktick_vm_options options = {.struct_size = sizeof options,
-                                    .walker = st_python_walker(&python),
-                                    .walk_every_thread = true};
-    stacktick_vm *vm;
-    if (stacktick_vm_create(&options, &vm) != STACKTICK_OK)
-      stacktick_note("Python: only native frames are shown, as its walker could not be added.");
-  }
+  if (presence == ST_PYTHON_READABLE && st_walk_every_thread(st_python_walker(&python), false))
+    stacktick_note("Python: only native frames are shown, as its walker could not be added.");
   return presence != ST_PYTHON_ABSENT;
 }
 

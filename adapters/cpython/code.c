@@ -8,9 +8,7 @@
 // come and go without notice, and the allocator hands the same memory to the next one.
 enum { UNIT = 2, WINDOW = 512, LONGEST_STRING = 1 << 16, LARGEST_CODE = 1 << 28 };
 
-static uintptr_t window_address(uint64_t key) {
-  return (1ULL << 55 | key >> 9) & -(uint64_t)WINDOW;
-}
+static uintptr_t window_address(uint64_t key) { return st_address_of_key(key) & -(uint64_t)WINDOW; }
 
 typedef struct string {
   uintptr_t data, length;

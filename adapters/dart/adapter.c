@@ -8,10 +8,7 @@ static bool attach(void) {
   stacktick_target *self = st_target_self();
   if (!self->find_symbol(self, "Dart_VersionString"))
     return false;
-  stacktick_vm_options options = {
-      .struct_size = sizeof options, .walker = st_dart_walker(&dart), .walk_every_thread = true};
-  stacktick_vm *vm;
-  if (st_dart_find(self, true, &dart) && stacktick_vm_create(&options, &vm) != STACKTICK_OK)
+  if (st_dart_find(self, true, &dart) && st_walk_every_thread(st_dart_walker(&dart), false))
     stacktick_note("Dart: its functions are unnamed, as its walker could not be added.");
   return true;
 }

@@ -3,17 +3,15 @@
 #include "dart/names.h"
 #include "dart/positions.h"
 
-static uintptr_t address_of(uint64_t key) { return 1ULL << 55 | key >> 9; }
-
 static void push(stacktick_walk *walk, uint64_t key) {
-  stacktick_walk_push(walk, stacktick_frame_make(STACKTICK_FRAME_BYTECODE, address_of(key)));
+  stacktick_walk_push(walk, stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_address_of_key(key)));
 }
 
 // A place that gives no frame is remembered under a key of its own.
 static uint64_t hidden(uint64_t key) { return ~key; }
 
 static bool knows(stacktick_walk *walk, uint64_t key) {
-  return stacktick_walk_knows(walk, address_of(key), key);
+  return stacktick_walk_knows(walk, st_address_of_key(key), key);
 }
 
 bool st_dart_push_known(stacktick_walk *walk, uint64_t key) {
@@ -29,35 +27,21 @@ typedef struct description {
   stacktick_inlined inlined[ST_DART_MAX_INLINING];
   st_dart_object last_script;
   const char *last_file;
-  size_t used;
+  st_text text;
   char strings[6144];
 } description;
 
-static st_text begin_string(description *out) {
-  return st_text_in(out->strings + out->used, sizeof out->strings - out->used);
-}
-
-// NULL if it did not fit.
-static const char *end_string(description *out, const st_text *text) {
-  if (text->full || out->used + text->length + 1 == sizeof out->strings)
-    return NULL;
-  out->used += text->length + 1;
-  return text->data;
-}
-
 // Adds a call inside those added so far.
 static bool add_call(st_dart_heap heap, description *out, st_dart_position call) {
-  st_text name = begin_string(out);
-  stacktick_origin origin = {0};
-  if (!st_dart_add_function_name(heap, call.function, &name) ||
-      !(origin.name = end_string(out, &name)))
+  bool named = st_dart_add_function_name(heap, call.function, &out->text);
+  stacktick_origin origin = {.name = st_text_finish(&out->text)};
+  if (!named || !origin.name)
     return false;
   st_dart_object script = st_dart_script_of(heap, call.function);
   if (script != out->last_script) {
-    st_text file = begin_string(out);
-    st_dart_add_file(heap, script, &file);
+    st_dart_add_file(heap, script, &out->text);
     out->last_script = script;
-    out->last_file = end_string(out, &file);
+    out->last_file = st_text_finish(&out->text);
   }
   origin.file = out->last_file;
   if (heap.dart->has_lines) {
@@ -87,7 +71,8 @@ void st_dart_push_new(st_dart_heap heap, stacktick_walk *walk, uint64_t key, st_
                               .position_count = 1,
                               .inlined = out.inlined};
   out.position = (stacktick_position){0};
-  out.last_script = out.used = 0;
+  out.text = st_text_in(out.strings, sizeof out.strings);
+  out.last_script = 0;
   out.last_file = NULL;
 
   st_dart_object owner = st_dart_field(heap, code.object, ST_DART_CODE_OWNER);
@@ -104,16 +89,15 @@ void st_dart_push_new(st_dart_heap heap, stacktick_walk *walk, uint64_t key, st_
       break;
   }
   if (!out.code.origin.name) {
-    st_text name = begin_string(&out);
-    st_dart_add_stub_name(heap, owner, &name);
-    out.code.origin.name = name.data;
+    st_dart_add_stub_name(heap, owner, &out.text);
+    out.code.origin.name = out.text.data;
     out.code.tier = STACKTICK_TIER_STUB;
   } else if (heap.dart->has_lines) {
     out.code.tier = st_dart_tier(heap, code.object);
   }
   bool shown = !count || left_out < count;
   key = shown ? key : hidden(key);
-  out.code.start = address_of(key);
+  out.code.start = st_address_of_key(key);
   stacktick_walk_describe(walk, &out.code, key);
   if (shown)
     push(walk, key);

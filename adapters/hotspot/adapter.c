@@ -37,12 +37,10 @@ static void poll_instead(stacktick_target *self, const st_jvm *jvm) {
 bool st_hotspot_walk_this_process(void) {
   stacktick_target *self = st_target_self();
   own_jvm.direct = self->reader;
-  stacktick_vm_options options = {
-      .struct_size = sizeof options, .walk_while_collecting = true, .walk_every_thread = true};
+  stacktick_walker walker;
   const char *method = getenv("STACKTICK_JAVA");
-  stacktick_vm *vm;
-  if (!understand(self, &own_jvm, &options.walker) || (method && strcmp(method, "poll") == 0) ||
-      stacktick_vm_create(&options, &vm))
+  if (!understand(self, &own_jvm, &walker) || (method && strcmp(method, "poll") == 0) ||
+      st_walk_every_thread(walker, true))
     return false;
   // Else the compilers record inlining and lines only at calls and safepoints.
   *(bool *)own_jvm.layout.debug_non_safepoints = true;

@@ -139,7 +139,7 @@ static bool describe(const st_jvm_view *view, const st_blob *blob, uintptr_t sit
                                            : level                        ? STACKTICK_TIER_BASELINE
                                                                           : STACKTICK_TIER_STUB);
   char room[NAME_ROOM];
-  st_names names = {room, room + sizeof room};
+  st_text names = st_text_in(room, sizeof room);
   stacktick_inlined inlined[MAX_DEPTH];
   stacktick_position position = {0};
   size_t named = 0;

@@ -18,7 +18,7 @@ static uintptr_t site_of(const st_interpreted *frame, uintptr_t bytecode, unsign
 static unsigned introduce(const st_jvm_view *view, const st_interpreted *frame, uintptr_t bytecode,
                           bool *known) {
   char room[2048];
-  st_names names = {room, room + sizeof room};
+  st_text names = st_text_in(room, sizeof room);
   st_method method;
   stacktick_origin origin;
   stacktick_position position = {0};

@@ -70,16 +70,8 @@ static uintptr_t prefetched(uintptr_t address) {
   return address;
 }
 
-// Claims the room that `text` took.
-static const char *keep(st_names *names, const st_text *text) {
-  if (text->full)
-    return NULL;
-  names->next += text->length + 1;
-  return text->data;
-}
-
 bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t index,
-                      st_names *names, stacktick_origin *origin, uint32_t *line) {
+                      st_text *names, stacktick_origin *origin, uint32_t *line) {
   const st_jvm_layout *layout = view->layout;
   stacktick_reader *reader = view->reader;
   char class_name[MAX_NAME], word[MAX_NAME / 2];
@@ -89,23 +81,18 @@ bool st_method_locate(const st_jvm_view *view, const st_method *method, uint32_t
   uintptr_t name = prefetched(name_of(view, method));
   uintptr_t source = prefetched(st_jvm_pool_symbol(
       view, method->pool, st_jvm_peek(reader, method->pool + layout->pool_source, 2)));
-  if (names->next == names->end ||
-      !st_jvm_read_symbol(view, class_symbol, class_name, sizeof class_name) ||
+  if (!st_jvm_read_symbol(view, class_symbol, class_name, sizeof class_name) ||
       !st_jvm_read_symbol(view, name, word, sizeof word))
     return false;
-  st_text text = st_text_in(names->next, names->end - names->next);
-  st_java_add_class(&text, class_name);
-  st_text_add(&text, ".");
-  st_java_add_text(&text, word);
-  *origin = (stacktick_origin){.name = keep(names, &text)};
-  if (!origin->name || names->next == names->end)
-    return false;
-
-  if (st_jvm_read_symbol(view, source, word, sizeof word)) {
-    text = st_text_in(names->next, names->end - names->next);
-    st_java_add_source(&text, class_name, word);
-    origin->file = keep(names, &text);
+  st_java_add_class(names, class_name);
+  st_text_add(names, ".");
+  st_java_add_text(names, word);
+  *origin = (stacktick_origin){.name = st_text_finish(names)};
+  if (origin->name && st_jvm_read_symbol(view, source, word, sizeof word)) {
+    st_java_add_source(names, class_name, word);
+    if (!(origin->file = st_text_finish(names)))
+      return false;
   }
   find_lines(view, method, index, &origin->line, line);
-  return !text.full;
+  return origin->name != NULL;
 }

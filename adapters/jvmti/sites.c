@@ -31,13 +31,6 @@ static void find_lines(jvmtiEnv *jvmti, st_java_site *site) {
   st_jvmti_free(jvmti, lines);
 }
 
-// Ends one string in a site's text, and starts the next.
-static const char *finish(st_text *text) {
-  const char *done = text->data;
-  *text = st_text_in(text->data + text->length + 1, text->size - text->length - 1);
-  return done;
-}
-
 static st_java_site *make_site(const char *class_name, const char *method, const char *source) {
   enum { GROWTH = 2, SEPARATORS = 8 }; // a NUL's two bytes become U+FFFD's three
   size_t size =
@@ -48,13 +41,13 @@ static st_java_site *make_site(const char *class_name, const char *method, const
     return NULL;
   st_text text = st_text_in(site->text, size);
   st_java_add_class(&text, class_name);
-  site->frame.class_name = finish(&text);
+  site->frame.class_name = st_text_finish(&text);
   st_java_add_text(&text, method);
-  site->frame.method = finish(&text);
+  site->frame.method = st_text_finish(&text);
   st_text_add(&text, site->frame.class_name);
   st_text_add(&text, ".");
   st_text_add(&text, site->frame.method);
-  site->origin.name = finish(&text);
+  site->origin.name = st_text_finish(&text);
   if (source) {
     st_java_add_source(&text, class_name, source);
     site->frame.file = site->origin.file = text.data;

@@ -166,7 +166,7 @@ static void send(stacktick_walk *walk, const st_v8_workspace *workspace, size_t 
   stacktick_position position = {0, workspace->positions[0].line, workspace->positions[0].column,
                                  count - 1};
   stacktick_code code = {.struct_size = sizeof code,
-                         .start = st_v8_address_of(content),
+                         .start = st_address_of_key(content),
                          .length = 1,
                          .origin = workspace->origins[count - 1],
                          .language = STACKTICK_LANGUAGE_JAVASCRIPT,

@@ -19,9 +19,6 @@ typedef struct st_v8_place {
 // Returns the hash, or 0 if the place cannot be read.
 uint64_t st_v8_describe(stacktick_walk *walk, st_v8_workspace *workspace, const st_v8_place *place);
 
-// Above all real addresses.
-static inline uintptr_t st_v8_address_of(uint64_t content) { return 1ULL << 55 | content >> 9; }
-
 static inline bool st_v8_is_described(stacktick_walk *walk, uint64_t content) {
-  return stacktick_walk_knows(walk, st_v8_address_of(content), content);
+  return stacktick_walk_knows(walk, st_address_of_key(content), content);
 }

@@ -28,7 +28,7 @@ static stacktick_frame named_as(st_v8_workspace *workspace, const st_v8_sighting
   ++*(sighting->content ? &workspace->named : &workspace->unnamed);
   if (!sighting->content)
     return 0;
-  return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_v8_address_of(sighting->content));
+  return stacktick_frame_make(STACKTICK_FRAME_BYTECODE, st_address_of_key(sighting->content));
 }
 
 // The same function, calling from the same address, is at the same place. That takes two reads of

@@ -30,6 +30,18 @@ TEST(cuts_text_between_characters) {
   assert_true(text.full);
 }
 
+TEST(keeps_only_whole_strings_one_after_another) {
+  char buffer[8];
+  st_text text = st_text_in(buffer, sizeof buffer);
+  st_text_add(&text, "abc");
+  const char *first = st_text_finish(&text);
+  st_text_add(&text, "defg");
+  assert_null(st_text_finish(&text));
+  st_text_add_character(&text, 'h');
+  assert_string_equal(st_text_finish(&text), "h");
+  assert_string_equal(first, "abc");
+}
+
 TEST(streams_and_hashes_every_byte) {
   uint8_t data[777];
   for (size_t i = 0; i < sizeof data; i++)
@@ -56,6 +68,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(turns_utf16_into_utf8),
       cmocka_unit_test(cuts_text_between_characters),
+      cmocka_unit_test(keeps_only_whole_strings_one_after_another),
       cmocka_unit_test(streams_and_hashes_every_byte),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
