@@ -6,6 +6,7 @@ ASYNC_PROFILER_LIB names a libasyncProfiler.so. A peer or a workload that is not
 import argparse
 import json
 import os
+import random
 import re
 import shutil
 import statistics
@@ -71,7 +72,11 @@ def show(label: str, unit: str, figures: dict[str, list[float]]) -> None:
 
 
 def cost(name: str, runs: int) -> None:
-    """The time added until the report is out. Profilers take turns, so that drift hits all alike."""
+    """The time added until the report is out.
+
+    Each round runs all in a new order, and compares them with its own bare run, so that drift hits
+    all alike. A shared host only ever adds time, so the fastest runs are compared too.
+    """
     command = COMMANDS[name]
     if not shutil.which(command[0]) or (name == "tsc" and not TYPESCRIPT.exists()):
         print(f"{name}: not installed")
@@ -81,13 +86,16 @@ def cost(name: str, runs: int) -> None:
     steps = {"bare": [command], **profilers(command, 1000)}
     times: dict[str, list[float]] = {tool: [] for tool in steps}
     for _ in range(runs + 1):
-        for tool, commands in steps.items():
+        for tool in random.sample(list(steps), len(steps)):
             start = time.monotonic()
-            for step in commands:
+            for step in steps[tool]:
                 run(step)
             times[tool].append(1000 * (time.monotonic() - start))
-    bare = statistics.median(times.pop("bare")[1:])
-    show(f"{name} ({bare:.0f} ms alone)", "ms", {tool: [t - bare for t in taken[1:]] for tool, taken in times.items()})
+    bare = times.pop("bare")[1:]
+    show(f"{name} ({statistics.median(bare):.0f} ms alone)", "ms",
+         {tool: [own - alone for own, alone in zip(taken[1:], bare)] for tool, taken in times.items()})
+    print(f"  fastest runs: {min(bare):.0f} ms alone",
+          *(f"{tool} {min(taken[1:]) - min(bare):+.1f}" for tool, taken in times.items()), sep=", ")
     info = json.loads(run([TOOL, "info", "--json"]))
     if name != "true":
         print(f"  {info['samples']} samples, {info['rooted']:.1%} rooted, "
@@ -108,7 +116,7 @@ def stall(depth: int, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: stall {' '.join(COMMANDS)}")
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=15)
     arguments = parser.parse_args()
     os.environ.pop("DEBUGINFOD_URLS", None)
     with tempfile.TemporaryDirectory() as scratch:
