@@ -21,6 +21,7 @@ WORKLOADS = ROOT / "bench" / "workloads"
 TYPESCRIPT = ROOT / "node_modules" / "typescript" / "lib"
 TOOL = ROOT / "build" / "bin" / "stacktick"
 ASYNC_PROFILER = os.environ.get("ASYNC_PROFILER_LIB", "")
+START_TIME = re.compile(r"^(program|child|thread) (\S+)$", re.MULTILINE)
 
 Command = list[str | Path]
 COMMANDS: dict[str, Command] = {
@@ -113,18 +114,33 @@ def stall(depth: int, runs: int) -> None:
     show(f"stall at depth {depth}", "us", stalls)
 
 
+def starts(runs: int) -> None:
+    """The time added to starting a program, a forked child and a thread."""
+    run(["cc", "-O2", "-g", "-pthread", WORKLOADS / "starts.c", "-o", "starts"])
+    added: dict[str, dict[str, list[float]]] = {}
+    for _ in range(runs):
+        bare = dict(START_TIME.findall(run(["./starts"])))
+        for tool, commands in profilers(["./starts"], 1000).items():
+            for kind, taken in START_TIME.findall(run(commands[0])):
+                added.setdefault(kind, {}).setdefault(tool, []).append(float(taken) - float(bare[kind]))
+    for kind, figures in added.items():
+        show(f"starting a {kind} ({bare[kind]} us alone)", "us", figures)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: stall {' '.join(COMMANDS)}")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: stall starts {' '.join(COMMANDS)}")
     parser.add_argument("--runs", type=int, default=15)
     arguments = parser.parse_args()
     os.environ.pop("DEBUGINFOD_URLS", None)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for case in arguments.cases or ["stall", *COMMANDS]:
+        for case in arguments.cases or ["stall", "starts", *COMMANDS]:
             if case == "stall":
                 stall(10, arguments.runs)
                 stall(100, arguments.runs)
+            elif case == "starts":
+                starts(arguments.runs)
             else:
                 cost(case, arguments.runs)
 
