@@ -11,7 +11,7 @@ enum { TYPE_SHIFT = 32, PADDING = 0, RECORDS_PER_HEARTBEAT = 256, REWIND_OFFSET 
 #define COMMITTED (1ULL << 63)
 
 // A reader that has not looked for this long is stopped or dead.
-#define READER_SILENCE_NS (250 * ST_MILLISECOND)
+#define READER_SILENCE_NS (400 * ST_MILLISECOND)
 #define LONGEST_WAIT_NS (500 * ST_MILLISECOND)
 
 static uint64_t span_of(uint64_t payload_size) {

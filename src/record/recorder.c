@@ -14,7 +14,7 @@
 
 #define SHORTEST_PASS_NS (20 * ST_MILLISECOND)
 // A recorder that is killed loses what came after its last flush: this and one rest at most.
-#define FLUSH_INTERVAL_NS (700 * ST_MILLISECOND)
+#define FLUSH_INTERVAL_NS (650 * ST_MILLISECOND)
 
 struct st_recorder {
   const st_session_handle *session;

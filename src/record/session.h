@@ -21,7 +21,7 @@ void st_session_destroy(st_session_handle *session);
 // How long the recorder's threads sleep when nothing calls for them. Waking is most of what they
 // cost at a low rate. Agents take a silence not much longer for the recorder's end.
 static inline uint64_t st_session_rest_ns(uint64_t interval_ns) {
-  return ST_MIN(ST_MAX(16 * interval_ns, 40 * ST_MILLISECOND), 160 * ST_MILLISECOND);
+  return ST_MIN(ST_MAX(30 * interval_ns, 40 * ST_MILLISECOND), 300 * ST_MILLISECOND);
 }
 
 st_channel st_session_channel(const st_session_handle *session, uint32_t index);
