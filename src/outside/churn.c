@@ -98,6 +98,8 @@ uint64_t st_churn_weigh(st_watched_thread *thread, size_t buffer, uint32_t event
   return thread->event_samples == SAMPLES_OF_YOUTH ? period_ns / 2 : 0;
 }
 
+void st_churn_give_up(st_outside *outside) { outside->events->churn.credit = 0; }
+
 void st_churn_update(st_outside *outside) {
   st_churn *churn = outside->events ? &outside->events->churn : NULL;
   if (!churn || !is_on(churn))

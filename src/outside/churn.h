@@ -15,5 +15,8 @@ void st_churn_death(const st_watched_thread *thread);
 uint64_t st_churn_weigh(st_watched_thread *thread, size_t buffer, uint32_t event_id,
                         uint64_t period_ns, uint64_t time_ns);
 
+// For when the buffers have overflowed, which quick events make worse.
+void st_churn_give_up(st_outside *outside);
+
 // Once a round, after the buffers have been drained.
 void st_churn_update(st_outside *outside);

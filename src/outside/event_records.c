@@ -74,10 +74,12 @@ static void take_sample(st_outside *outside, size_t buffer, const void *body, bo
     at += __builtin_popcountll(st_sampled_registers);
     uint64_t room = *at++, size = room ? at[room / sizeof *at] : 0;
     st_stack_copy copy = {at, size, size == room || in_kernel, callers, caller_count};
-    if (!st_sample_walk(thread, &registers, &copy, info.frame_count, &info))
+    // Until execve() returns, the registers are those of the program before.
+    thread->in_exec &= in_kernel && !size;
+    if (!thread->in_exec && !st_sample_walk(thread, &registers, &copy, info.frame_count, &info))
       return;
-    if (info.end == STACKTICK_END_UNREADABLE && size == outside->events->stack_size)
-      st_extra_stops_note_depth(thread, origin->time_ns);
+    bool too_deep = info.end == STACKTICK_END_UNREADABLE && size == outside->events->stack_size;
+    st_extra_stops_note_walk(thread, info.end, too_deep, origin->time_ns);
   } else if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
     info.end = STACKTICK_END_NO_RULE;
   }
@@ -122,7 +124,7 @@ static void take_name(st_outside *outside, const name_record *record, bool execu
   thread->named_ns = !!thread->named_ns;
   if (executed) {
     st_target_restart(thread->target, time_ns);
-    thread->target->regions_followed = true;
+    thread->in_exec = thread->target->regions_followed = true;
   }
 }
 
@@ -139,6 +141,7 @@ static void take_mapping(st_outside *outside, const mapping_record *record) {
 
 static void take_loss(st_outside *outside, uint64_t count) {
   outside->lost += count;
+  st_churn_give_up(outside);
   for (size_t i = 0; i < outside->targets.count; i++)
     outside->targets.items[i]->regions_followed = false;
 }

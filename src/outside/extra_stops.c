@@ -10,7 +10,8 @@
 #define DEPTH_MEMORY_NS ST_SECOND
 #define SHORTEST_LOOK_GAP_NS (15 * ST_MILLISECOND)
 #define LOOK_GAP_PER_THREAD_NS ST_MILLISECOND
-// /proc rounds system time down to 10 ms, and a thread is judged once it has run this long.
+// A thread has stops if it spends the first of these in the kernel before it has run for the
+// second. /proc rounds both down to 10 ms.
 #define NOTABLE_SYSTEM_NS (20 * ST_MILLISECOND)
 #define JUDGED_CPU_NS (400 * ST_MILLISECOND)
 
@@ -49,8 +50,14 @@ bool st_extra_stops_replace(st_watched_thread *thread, uint64_t time_ns) {
   return thread->sampled_by == ST_BY_STOPS && (for_runtime || time_ns > thread->stops_since_ns);
 }
 
-void st_extra_stops_note_depth(st_watched_thread *thread, uint64_t now) {
-  thread->deep_until_ns = now + DEPTH_MEMORY_NS;
+void st_extra_stops_note_walk(st_watched_thread *thread, stacktick_walk_end end, bool too_deep,
+                              uint64_t now) {
+  // A copy also ends at a page that has never been touched. But if stops do no better, they end.
+  enum { CUT_FOR_STOPS = 4, CUT_IN_VAIN = 128 };
+  thread->cut_in_a_row =
+      end == STACKTICK_END_UNREADABLE ? ST_MIN(thread->cut_in_a_row + 1, CUT_IN_VAIN) : 0;
+  if ((too_deep || thread->cut_in_a_row >= CUT_FOR_STOPS) && thread->cut_in_a_row < CUT_IN_VAIN)
+    thread->deep_until_ns = now + DEPTH_MEMORY_NS;
 }
 
 static void start_for_system_time(st_watched_thread *thread) {

@@ -8,8 +8,9 @@
 // Whether stops have taken the place of its events' sample at `time_ns`.
 bool st_extra_stops_replace(st_watched_thread *thread, uint64_t time_ns);
 
-// A sample has found a stack that is too deep for perf events.
-void st_extra_stops_note_depth(st_watched_thread *thread, uint64_t now);
+// After each walk. `too_deep` is for a stack that a perf event cannot copy whole.
+void st_extra_stops_note_walk(st_watched_thread *thread, stacktick_walk_end end, bool too_deep,
+                              uint64_t now);
 
 // Starts and ends stops for system time, by how much of it each thread spends. Once a round.
 void st_extra_stops_update(st_outside *outside, uint64_t now);

@@ -54,12 +54,9 @@ static void wait_until_ready(const st_outside *outside) {
     st_pause();
 }
 
-void st_outside_expect_command(st_outside *outside, int pid) {
-  wait_until_ready(outside);
-  st_assign_before_exec(outside, pid);
-}
-
 void st_outside_watch_command(st_outside *outside, int pid) {
+  if (outside->has_thread)
+    return;
   outside->root = pid;
   outside->root_starts_bare = outside->session->shared->unsampled[0] == pid;
   outside->has_notices = true;
@@ -129,7 +126,7 @@ static void tidy(st_outside *outside) {
 // While this thread waits for a CPU, buffers fill and stopped threads stay stopped. Since
 // Linux 6.12 anyone may ask for short turns, which come sooner. A filter could kill us for asking.
 static void ask_for_prompt_turns(void) {
-  enum { PROMPT_NICENESS = -10 };
+  enum { PROMPT_NICENESS = -20 };
   prctl(PR_SET_TIMERSLACK, ST_MICROSECOND);
   if (prctl(PR_GET_SECCOMP) != 0 || sched_getscheduler(0) != SCHED_OTHER)
     return;
@@ -208,6 +205,16 @@ static void start_thread(st_outside *outside) {
       outside->memory && st_start_thread(&outside->thread, "stacktick-watch", run, outside);
 }
 
+// The thread starts now, before the command's own can crowd it out.
+void st_outside_expect_command(st_outside *outside, int pid) {
+  wait_until_ready(outside);
+  st_assign_before_exec(outside, pid);
+  if (!outside->threads.count)
+    return;
+  st_outside_watch_command(outside, pid);
+  start_thread(outside);
+}
+
 static void wake(st_outside *outside) {
   outside->wakes++;
   st_futex_wake(&outside->wakes);
@@ -240,9 +247,6 @@ void st_outside_rings_read(st_outside *outside, uint64_t time_ns) {
 }
 
 void st_outside_stop(st_outside *outside) {
-  // A command can end before the rings are first read.
-  if (outside->events)
-    start_thread(outside);
   outside->stopping = true;
   if (outside->has_thread) {
     wake(outside);

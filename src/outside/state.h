@@ -108,6 +108,7 @@ typedef struct st_watched_thread {
   uint64_t stack_bytes; // that its last walk went through
 
   st_events_on_cpu *on_cpus;
+  bool in_exec;           // no sample has shown its new program yet
   uint32_t event_samples; // counted while it is young
   uint64_t quick_since_ns, quick_sampled_ns;
 
@@ -123,6 +124,7 @@ typedef struct st_watched_thread {
   bool stops_tried;     // in place of its events
   bool system_by_stops; // beside them
   uint64_t stops_since_ns, deep_until_ns;
+  int cut_in_a_row;
   st_task_times judged; // when its share of system time last was
 
   st_wait wait;

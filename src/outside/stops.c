@@ -119,8 +119,8 @@ static void take_sample(st_watched_thread *thread, const struct user_regs_struct
     return;
   st_sample_write(thread, &info, now, weight_ns, in_kernel);
   const st_events *events = thread->target->outside->events;
-  if (events && thread->stack_bytes > events->stack_size)
-    st_extra_stops_note_depth(thread, now);
+  if (events)
+    st_extra_stops_note_walk(thread, info.end, thread->stack_bytes > events->stack_size, now);
 }
 
 // Any stop will do for a sample. One for a signal on its way passes that on.

@@ -22,6 +22,12 @@ class Commands(OutsideCase):
         stacks = self.stacks()
         self.assertGreater(stacks.seconds("main", "marker_work"), 0.8 * stacks.seconds("marker_work"))
 
+    def test_a_stack_with_pages_that_were_never_touched(self):
+        self.without_perf()
+        self.record(self.compile("outside/untouched_stack.c", "-static"))
+        stacks = self.stacks()
+        self.assertGreater(stacks.seconds("main", "marker_work"), 0.8 * stacks.seconds("marker_work"))
+
     def test_children_of_a_static_program(self):
         program = self.compile("outside/family.c", "-static")
         for prefix in (), self.without_perf():
