@@ -32,4 +32,5 @@ function answer(request, response) {
 }
 
 const server = http.createServer(answer);
+server.keepAliveTimeout = 0;
 server.listen(0, "127.0.0.1", () => console.log(server.address().port, process.pid));
