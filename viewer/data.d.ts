@@ -54,14 +54,11 @@ export interface Data {
   /** For each function, the lines of its own file that hold it; [0, 0] if they are unknown. */
   extents: [number, number][];
   threads: Thread[];
-  /** `back` is how far before a stack its caller is, or 0 if it has none. */
-  stacks: { back: number[]; location: number[] };
-  /** `step` is the microseconds since the sample before. */
-  samples: {
-    step: number[];
-    weight: number[];
-    stack: number[];
-    thread: number[];
-    category: number[];
-  };
+  /**
+   * The columns of these two tables are outside the JSON, as packed.js reads them.
+   * Stacks have `location` and `back`: how far before a stack its caller is, or 0 if it has none.
+   * Samples have `stack`, `weight`, `thread`, `category` and `step`: the microseconds since the last.
+   */
+  stackCount: number;
+  sampleCount: number;
 }

@@ -2,6 +2,7 @@
 import { barCell, byId, element } from "./dom.js";
 import { baseName, placeText, weightText } from "./format.js";
 
+/** @import { Location } from "./data.js" */
 /** @import { Profile } from "./profile.js" */
 /** @import { Selection } from "./selection.js" */
 /** @typedef {{ self: number, total: number }} LineWeight */
@@ -19,20 +20,26 @@ const LONG_FUNCTION = 200;
  */
 function weighLines(profile, selection, func, nodes) {
   const { locations } = profile.data;
-  /** @type {Map<string, number>} The first location of each line stands for the others. */
-  const firstOfLine = new Map();
-  const keys = locations.map((location, i) => {
-    if (location.func !== func) return -1;
+  /** @type {Map<string, number>} */
+  const keyOfLine = new Map();
+  /** @type {Map<number, number>} */
+  const keyOfLocation = new Map();
+  /** @type {Location[]} */
+  const lines = [];
+  const keys = nodes.map((node) => {
+    if (profile.func[node] !== func) return -1;
+    const known = keyOfLocation.get(profile.location[node]);
+    if (known !== undefined) return known;
+    const location = locations[profile.location[node]];
     const line = `${location.file}:${location.line}`;
-    if (!firstOfLine.has(line)) firstOfLine.set(line, i);
-    return firstOfLine.get(line) ?? -1;
+    const key = keyOfLine.get(line) ?? lines.push(location) - 1;
+    keyOfLine.set(line, key);
+    keyOfLocation.set(profile.location[node], key);
+    return key;
   });
-  const { self, total } = selection.current.sumBy(nodes, keys.length, (node) =>
-    profile.func[node] === func ? keys[profile.location[node]] : -1,
-  );
+  const { self, total } = selection.current.sumBy(keys, lines.length, nodes);
   const byFile = new Map();
-  for (const i of firstOfLine.values()) {
-    const { file, line } = locations[i];
+  for (const [i, { file, line }] of lines.entries()) {
     if (!total[i]) continue;
     if (!byFile.has(file)) byFile.set(file, new Map());
     byFile.get(file).set(line, { self: self[i], total: total[i] });
@@ -108,8 +115,10 @@ export function showDetails(profile, selection, func, onChoose) {
 
   /** @type {(id: string, keyOf: (node: number) => number) => void} */
   const listRelatives = (id, keyOf) => {
-    const { total } = selection.current.sumBy(nodes, data.functions.length, keyOf);
-    const found = [...total.keys()].filter((i) => total[i]).sort((a, b) => total[b] - total[a]);
+    const { total } = selection.current.sumBy(nodes.map(keyOf), data.functions.length, nodes);
+    const found = [];
+    for (let i = 0; i < total.length; i++) if (total[i]) found.push(i);
+    found.sort((a, b) => total[b] - total[a]);
     const rows = found.slice(0, MOST_RELATIVES).map((other) => {
       const { name: label } = data.functions[other];
       const button = element("button", { title: label, onclick: () => onChoose(other) }, label);
@@ -128,7 +137,8 @@ export function showDetails(profile, selection, func, onChoose) {
   const body = byId("source-rows", HTMLElement);
   body.replaceChildren();
   for (const row of sourceRows(profile, selection, func, nodes)) body.append(row);
-  scrollToHottest(body);
+  // Measuring now would lay the page out once more than is needed.
+  requestAnimationFrame(() => scrollToHottest(body));
 }
 
 /** @param {HTMLElement} body */

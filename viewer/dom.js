@@ -45,9 +45,12 @@ export function dot(color) {
  * @param {HTMLCanvasElement} canvas
  */
 export function blankCanvas(canvas) {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const width = Math.floor(canvas.clientWidth * devicePixelRatio);
+  const height = Math.floor(canvas.clientHeight * devicePixelRatio);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  // Setting the size, even to the same, makes a new picture and lays the page out again.
+  if (canvas.width === width && canvas.height === height) context.reset();
+  else Object.assign(canvas, { width, height });
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }

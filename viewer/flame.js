@@ -9,7 +9,7 @@ import { boxColor, boxFacts, boxName } from "./flame_style.js";
 const ROW_HEIGHT = 19;
 const NARROWEST_BOX = 1;
 /** Rows are laid out this far below the last one in sight, and more as the graph is scrolled. */
-const ROWS_AHEAD = 40;
+const ROWS_AHEAD = 12;
 
 /** The flame graph. Only the rows in sight are drawn, on a canvas that stays put as they scroll. */
 export class FlameGraph {
@@ -43,12 +43,11 @@ export class FlameGraph {
   show(boxes) {
     const keepsZoom = boxes.inverted === this.boxes.inverted;
     this.boxes = boxes;
-    this.zoom(keepsZoom ? boxes.counterpart(this.zoomed) : boxes.root);
-    if (this.zoomed.parent || boxes.inverted) return;
-    const fork = boxes.endOfTrunk();
-    if (fork.depth * ROW_HEIGHT < 0.7 * this.scroller.clientHeight) return;
-    this.moveCursor(fork);
-    this.scroller.scrollTop = (fork.depth - 2) * ROW_HEIGHT;
+    this.zoomed = keepsZoom ? boxes.counterpart(this.zoomed) : boxes.root;
+    const fork = this.zoomed.parent || boxes.inverted ? boxes.root : boxes.endOfTrunk();
+    const outOfSight = fork.depth * ROW_HEIGHT >= 0.7 * this.scroller.clientHeight;
+    this.moveCursor(outOfSight ? fork : this.zoomed);
+    if (outOfSight) this.scroller.scrollTop = (fork.depth - 2) * ROW_HEIGHT;
   }
 
   /** @param {Box} box */
@@ -128,8 +127,14 @@ export class FlameGraph {
     while (this.rows.length < rowCount) {
       const row = [];
       for (let { box, x } of this.rows[this.rows.length - 1]) {
-        const crowd = { depth: box.depth + 1, x, width: 0, count: 0 };
-        for (const child of this.boxes.childrenOf(box)) {
+        const children = this.boxes.childrenOf(box, NARROWEST_BOX / scale);
+        const crowd = {
+          depth: box.depth + 1,
+          x,
+          width: box.narrow.width * scale,
+          count: box.narrow.count,
+        };
+        for (const child of children) {
           if (child.width * scale >= NARROWEST_BOX) {
             row.push({ box: child, x, width: child.width * scale });
             crowd.x = x += child.width * scale;

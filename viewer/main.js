@@ -15,6 +15,8 @@ import { Timeline } from "./timeline.js";
 class Page {
   search = byId("search", HTMLInputElement);
   inverted = byId("inverted", HTMLInputElement);
+  /** @type {Boxes[]} Upright and inverted, kept for the next reset. */
+  wholeGraphs = [];
 
   /** @param {Data} data */
   constructor(data) {
@@ -45,7 +47,11 @@ class Page {
   }
 
   makeBoxes() {
-    return new Boxes(this.profile, this.selection, this.inverted.checked);
+    const inverted = this.inverted.checked;
+    const make = () => new Boxes(this.profile, this.selection, inverted);
+    return this.selection === this.everything
+      ? (this.wholeGraphs[Number(inverted)] ??= make())
+      : make();
   }
 
   select() {
@@ -64,14 +70,11 @@ class Page {
   }
 
   showMatches() {
-    const { profile, selection } = this;
+    const { selection } = this;
     const wanted = this.search.value.toLowerCase();
     const matches = wanted ? this.names.map((name) => name.includes(wanted)) : undefined;
-    const found =
-      matches &&
-      selection.current.sumBy(profile.nodes, 1, (node) => (matches[profile.func[node]] ? 0 : -1));
-    byId("matched", HTMLElement).textContent = found
-      ? `${shareText(found.total[0], selection.total)} match`
+    byId("matched", HTMLElement).textContent = matches
+      ? `${shareText(selection.current.totalOf(matches), selection.total)} match`
       : "";
     this.flame.matches = matches;
     this.table.show(selection, matches);
@@ -106,7 +109,7 @@ class Page {
     const used = new Set(functions.map(({ category }) => category));
     const tones = comparison
       ? ["slower", "faster"]
-      : categories.filter((_, i) => used.has(i) || this.profile.samples.category.includes(i));
+      : categories.filter((_, i) => used.has(i) || this.profile.categoriesSeen[i]);
     const keys = tones.map((tone) =>
       element("span", {}, dot(colorOf(tone, { solid: true })), tone),
     );

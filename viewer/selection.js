@@ -16,53 +16,72 @@ export class Selection {
    * @param {Filter} filter
    */
   constructor(profile, filter) {
-    const { data, nodes, func } = profile;
-    /** @type {(wanted: boolean) => (Float64Array | undefined)[]} */
-    const sideOf = (wanted) =>
-      weighLeaves(
-        profile,
-        filter,
-        data.threads.map(
-          ({ before }, i) => before === wanted && (!filter.threads.size || filter.threads.has(i)),
-        ),
-      );
-    /** @param {(Float64Array | undefined)[]} byCategory */
-    const whole = (byCategory) => {
-      const sums = new Float64Array(profile.leafCount);
-      for (const part of byCategory) {
-        for (let i = 0; part && i < sums.length; i++) sums[i] += part[i];
-      }
-      return new Weights(profile, sums);
-    };
-    const byCategory = sideOf(false);
+    const { data, func } = profile;
+    const current = weighLeaves(profile, filter, false);
     /** Of the only profile, or of the second in a comparison. */
-    this.current = whole(byCategory);
-    this.before = data.comparison ? whole(sideOf(true)) : undefined;
+    this.current = new Weights(profile, current.all);
+    this.before = data.comparison
+      ? new Weights(profile, weighLeaves(profile, filter, true).all)
+      : undefined;
     /** By category, the part of `current` that is in a state. */
-    this.states = byCategory.map((part, i) =>
-      part && !data.comparison && data.states.includes(i) ? new Weights(profile, part) : undefined,
-    );
+    this.states = current.states.map((part) => part && new Weights(profile, part));
     this.total = this.current.total(0);
-    /** @param {number} node */
-    const functionOf = (node) => func[node];
-    this.functions = this.current.sumBy(nodes, data.functions.length, functionOf);
-    this.functionsBefore = this.before?.sumBy(nodes, data.functions.length, functionOf);
+    this.functions = this.current.sumBy(func, data.functions.length);
+    this.functionsBefore = this.before?.sumBy(func, data.functions.length);
   }
 }
 
+/** @type {(times: Float64Array, time: number) => number} */
+function countBefore(times, time) {
+  let low = 0;
+  for (let high = times.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (times[middle] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /**
- * For each category that has samples, the weight of each leaf.
+ * This loop is alone in a function, which stays compiled from the first drawing on.
+ * @param {Profile["samples"]} samples
+ * @param {number[]} range
+ * @param {Float64Array} counts By thread, 1 or 0.
+ * @param {Int32Array} starts By category, where its leaves are in `rows`.
+ * @param {Float64Array} rows
+ */
+function addSamples({ leaf, weight, thread, category }, [first, end], counts, starts, rows) {
+  for (let i = first; i < end; i++) {
+    rows[starts[category[i]] + leaf[i]] += weight[i] * counts[thread[i]];
+  }
+}
+
+/** @type {(sums: Float64Array, more: Float64Array) => void} */
+function addRow(sums, more) {
+  for (let i = 0; i < sums.length; i++) sums[i] += more[i];
+}
+
+/**
+ * The weight of each leaf, in all and in each state, as `Weights` takes them.
  * @param {Profile} profile
  * @param {Filter} filter
- * @param {boolean[]} counts By thread.
+ * @param {boolean} before Which side of a comparison.
  */
-function weighLeaves({ data, samples, leafCount }, { from, to }, counts) {
-  const { leaf, time, weight, thread, category } = samples;
-  /** @type {(Float64Array | undefined)[]} */
-  const byCategory = data.categories.map(() => undefined);
-  for (let i = 0; i < leaf.length && time[i] < to; i++) {
-    if (time[i] < from || !counts[thread[i]]) continue;
-    (byCategory[category[i]] ??= new Float64Array(leafCount))[leaf[i]] += weight[i];
-  }
-  return byCategory;
+function weighLeaves({ data, samples, leafCount, categoriesSeen }, filter, before) {
+  const inStates = data.comparison ? [] : data.states.filter((state) => categoriesSeen[state]);
+  // One row for the samples in no state and one for each state, so that the loop has no branch.
+  const size = leafCount + 1;
+  const rows = new Float64Array((inStates.length + 1) * size);
+  const starts = Int32Array.from(data.categories, (_, i) => (inStates.indexOf(i) + 1) * size + 1);
+  const counts = Float64Array.from(data.threads, (one, i) =>
+    Number(one.before === before && (!filter.threads.size || filter.threads.has(i))),
+  );
+  const range = [countBefore(samples.time, filter.from), countBefore(samples.time, filter.to)];
+  addSamples(samples, range, counts, starts, rows);
+  const all = rows.subarray(0, size);
+  const states = data.categories.map((_, i) =>
+    inStates.includes(i) ? rows.subarray(starts[i] - 1, starts[i] - 1 + size) : undefined,
+  );
+  for (const state of states) if (state) addRow(all, state);
+  return { all, states };
 }

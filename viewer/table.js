@@ -42,7 +42,9 @@ function changeColumn(data, title, before, after) {
 function nameColumn(data) {
   return {
     title: "Function",
-    compare: (a, b) => (data.functions[a].name < data.functions[b].name ? -1 : 1),
+    compare: (a, b) =>
+      Number(data.functions[a].name > data.functions[b].name) -
+      Number(data.functions[a].name < data.functions[b].name),
     cell(func) {
       const { name, category, changed } = data.functions[func];
       const place = placeText(data, func);
@@ -88,6 +90,8 @@ export class FunctionTable {
   columns = [];
   /** @type {number[]} */
   listed = [];
+  /** Only so many of those come first, in their order. */
+  sortedCount = 0;
   sortColumn = 0;
   reversed = false;
   chosen = -1;
@@ -121,10 +125,11 @@ export class FunctionTable {
   show(selection, matches) {
     const { functions, functionsBefore } = selection;
     this.columns = columnsFor(this.data, selection);
-    this.listed = [...functions.total.keys()].filter(
-      (func) =>
-        (functions.total[func] || functionsBefore?.total[func]) && (matches?.[func] ?? true),
-    );
+    this.listed = [];
+    for (let func = 0; func < functions.total.length; func++) {
+      const sampled = functions.total[func] || functionsBefore?.total[func];
+      if (sampled && (matches?.[func] ?? true)) this.listed.push(func);
+    }
     if (!this.head.cells.length) {
       this.columns.forEach(({ title }, i) => {
         const button = element("button", { onclick: () => this.sortBy(i) }, title.trim());
@@ -142,8 +147,7 @@ export class FunctionTable {
   }
 
   fill() {
-    this.listed.sort(this.columns[this.sortColumn].compare);
-    if (this.reversed) this.listed.reverse();
+    this.sortedCount = 0;
     const byName = this.sortColumn === this.columns.length - 1;
     const order = byName === this.reversed ? "descending" : "ascending";
     for (const cell of this.head.cells) {
@@ -153,8 +157,37 @@ export class FunctionTable {
     this.addRows();
   }
 
+  /**
+   * Sorting all takes longer than the rest of a click, so at first only the top rows are picked out.
+   * @param {number} count
+   */
+  sortFirst(count) {
+    if (count <= this.sortedCount) return;
+    const { compare } = this.columns[this.sortColumn];
+    /** @type {(a: number, b: number) => number} */
+    const order = (a, b) => (this.reversed ? compare(b, a) || b - a : compare(a, b) || a - b);
+    if (this.sortedCount) {
+      this.listed.sort(order);
+      this.sortedCount = Infinity;
+      return;
+    }
+    /** @type {number[]} */
+    const first = [];
+    const others = [];
+    for (const func of this.listed) {
+      let at = first.length;
+      while (at && order(func, first[at - 1]) < 0) at--;
+      if (at === count) others.push(func);
+      else first.splice(at, 0, func);
+      if (first.length > count) others.push(...first.splice(count));
+    }
+    this.listed = first.concat(others);
+    this.sortedCount = count;
+  }
+
   addRows() {
     const count = this.body.rows.length;
+    this.sortFirst(count + ROWS_AT_A_TIME);
     for (const func of this.listed.slice(count, count + ROWS_AT_A_TIME)) {
       const cells = this.columns.map(({ cell }) => cell(func));
       this.body.append(element("tr", { onclick: () => this.onChoose(func) }, ...cells));

@@ -44,7 +44,7 @@ export class Timeline {
   makeTracks() {
     const { data, samples } = this.profile;
     const weights = new Float64Array(data.threads.length);
-    samples.thread.forEach((thread, i) => (weights[thread] += samples.weight[i]));
+    for (let i = 0; i < samples.thread.length; i++) weights[samples.thread[i]] += samples.weight[i];
     const busy = [...weights.keys()]
       .filter((i) => weights[i])
       .sort((a, b) => weights[b] - weights[a]);

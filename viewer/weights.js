@@ -4,13 +4,14 @@
 export class Weights {
   /**
    * @param {Profile} profile
-   * @param {Float64Array} ofLeaves
+   * @param {Float64Array} sums Each leaf's weight, after a 0. They are added up in place.
    */
-  constructor(profile, ofLeaves) {
+  constructor(profile, sums) {
+    this.profile = profile;
     this.leavesBefore = profile.leavesBefore;
-    this.end = profile.end;
-    this.sums = new Float64Array(ofLeaves.length + 1);
-    for (let i = 0; i < ofLeaves.length; i++) this.sums[i + 1] = this.sums[i] + ofLeaves[i];
+    this.leavesToEnd = profile.leavesToEnd;
+    this.sums = sums;
+    for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
   }
 
   /** @param {number} node */
@@ -20,29 +21,43 @@ export class Weights {
 
   /** @param {number} node */
   total(node) {
-    return this.sums[this.leavesBefore[this.end[node]]] - this.sums[this.leavesBefore[node]];
+    return this.sums[this.leavesToEnd[node]] - this.sums[this.leavesBefore[node]];
   }
 
   /**
    * Adds up nodes by their key, counting a sample once for each key however often recursion repeats
    * it. Nodes with the key -1 are left out.
-   * @param {Int32Array} nodes In rising order.
+   * @param {Int32Array} keys
    * @param {number} keyCount
-   * @param {(node: number) => number} keyOf
+   * @param {Int32Array} [nodes] Those that the keys are for, in rising order; otherwise all.
    */
-  sumBy(nodes, keyCount, keyOf) {
+  sumBy(keys, keyCount, nodes) {
+    const { sums, leavesBefore, leavesToEnd } = this;
     const self = new Float64Array(keyCount);
     const total = new Float64Array(keyCount);
     const countedUpTo = new Int32Array(keyCount);
-    for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i];
-      const key = keyOf(node);
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i];
       if (key < 0) continue;
-      self[key] += this.self(node);
-      if (node < countedUpTo[key]) continue;
-      total[key] += this.total(node);
-      countedUpTo[key] = this.end[node];
+      const node = nodes ? nodes[i] : i;
+      const first = leavesBefore[node];
+      self[key] += sums[leavesBefore[node + 1]] - sums[first];
+      if (first < countedUpTo[key]) continue;
+      total[key] += sums[(countedUpTo[key] = leavesToEnd[node])] - sums[first];
     }
     return { self, total };
+  }
+
+  /**
+   * The weight of the stacks that hold any of some functions.
+   * @param {boolean[]} wanted By function.
+   */
+  totalOf(wanted) {
+    const { func, end } = this.profile;
+    let sum = 0;
+    for (let node = 1; node < func.length; node = wanted[func[node]] ? end[node] : node + 1) {
+      if (wanted[func[node]]) sum += this.total(node);
+    }
+    return sum;
   }
 }

@@ -16,3 +16,9 @@ const char *st_category_name(unsigned category);
 
 // The category of a sample's innermost frame.
 unsigned st_category_of(const stacktick_profile *profile, const stacktick_sample *sample);
+
+// The language of each stack's innermost frame. The caller frees it. NULL if memory runs out.
+uint8_t *st_list_languages(const stacktick_profile *profile);
+
+// Like st_category_of(), and faster in a loop over all samples.
+unsigned st_category_at(const stacktick_profile *profile, const uint8_t *languages, size_t index);

@@ -17,40 +17,52 @@ static bool add_stack(st_firefox_tables *t, uint32_t caller, const st_firefox_fr
   return index != ST_ABSENT && ST_PUSH(&t->stacks, (st_firefox_stack){caller, index});
 }
 
-static bool copy_stacks(st_firefox_tables *t) {
-  for (size_t i = 0; i < t->profile->stack_count; i++) {
-    const stacktick_stack *stack = &t->profile->stacks[i];
-    const stacktick_location *location = &t->profile->locations[stack->location];
-    st_firefox_frame frame = {stack->location, t->profile->functions[location->function].language,
-                              .host = location->function};
-    if (location->inlined && stack->caller != STACKTICK_NO_INDEX) {
-      const st_firefox_frame *caller = frame_at(t, t->stacks.items[stack->caller].frame);
-      frame.inline_depth = ST_MIN(caller->inline_depth + 1, MOST_INLINE_DEPTH);
-      frame.host = caller->host;
-    }
-    if (!add_stack(t, stack->caller, &frame))
-      return false;
+// `plain` has, for each location, 1 + its frame where it is not inlined, or 0.
+static bool copy_stack(st_firefox_tables *t, stacktick_stack stack, uint32_t *plain) {
+  if (plain[stack.location])
+    return ST_PUSH(&t->stacks, (st_firefox_stack){stack.caller, plain[stack.location] - 1});
+  const stacktick_location *location = &t->profile->locations[stack.location];
+  st_firefox_frame frame = {stack.location, t->profile->functions[location->function].language,
+                            .host = location->function};
+  if (location->inlined && stack.caller != STACKTICK_NO_INDEX) {
+    const st_firefox_frame *caller = frame_at(t, t->stacks.items[stack.caller].frame);
+    frame.inline_depth = ST_MIN(caller->inline_depth + 1, MOST_INLINE_DEPTH);
+    frame.host = caller->host;
   }
+  if (!add_stack(t, stack.caller, &frame))
+    return false;
+  plain[stack.location] = location->inlined ? 0 : t->stacks.items[t->stacks.count - 1].frame + 1;
   return true;
+}
+
+static bool copy_stacks(st_firefox_tables *t) {
+  uint32_t *plain = st_table(t->profile->location_count, sizeof *plain);
+  bool done = plain;
+  for (size_t i = 0; done && i < t->profile->stack_count; i++)
+    done = copy_stack(t, t->profile->stacks[i], plain);
+  free(plain);
+  return done;
 }
 
 static bool categorize_samples(st_firefox_tables *t) {
   st_map copies = {0};
-  bool done = true;
+  uint8_t *languages = st_list_languages(t->profile);
+  bool done = languages;
   for (size_t i = 0; done && i < t->profile->sample_count; i++) {
-    uint32_t stack = t->profile->samples[i].stack;
-    st_firefox_stack original = t->stacks.items[stack];
-    st_firefox_frame frame = *frame_at(t, original.frame);
-    unsigned category = st_category_of(t->profile, &t->profile->samples[i]);
-    if (category != frame.category) {
+    uint32_t stack = t->stack_of_sample[i] = t->profile->samples[i].stack;
+    unsigned category = st_category_at(t->profile, languages, i);
+    if (category == languages[stack])
+      continue;
+    t->stack_of_sample[i] = st_map_intern(&copies, st_pair(stack, category), t->stacks.count);
+    if (t->stack_of_sample[i] >= t->stacks.count) {
+      st_firefox_stack original = t->stacks.items[stack];
+      st_firefox_frame frame = *frame_at(t, original.frame);
       frame.category = category;
-      stack = st_map_intern(&copies, st_pair(stack, category), t->stacks.count);
-      done =
-          stack != ST_ABSENT && (stack < t->stacks.count || add_stack(t, original.caller, &frame));
+      done = t->stack_of_sample[i] != ST_ABSENT && add_stack(t, original.caller, &frame);
     }
-    t->stack_of_sample[i] = stack;
   }
   st_map_deinit(&copies);
+  free(languages);
   return done;
 }
 

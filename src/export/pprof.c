@@ -2,11 +2,11 @@
 // each table is packed by itself, when it is first needed.
 #include "base/failure.h"
 #include "base/pool.h"
-#include "base/table.h"
 #include "core/macros.h"
 #include "export/category.h"
 #include "export/export.h"
 #include "pprof.pb-c.h"
+#include "profile/lookup.h"
 
 #include <string.h>
 #define ZLIB_CONST
@@ -20,12 +20,6 @@ typedef struct row {
   int64_t samples, weight_ns;
 } row;
 
-// A location of pprof's is a machine's frame: a location of ours and all that it is inlined into.
-typedef struct frame {
-  uint32_t id;
-  uint32_t caller; // the stack that the next frame out begins at
-} frame;
-
 typedef struct writer {
   const stacktick_profile *profile;
   FILE *out;
@@ -34,7 +28,9 @@ typedef struct writer {
   ST_VECTOR(uint8_t) batch;
   st_pool strings;
   st_map mappings, functions, locations, row_ids;
-  frame *frames; // by stack
+  // By stack. A location of pprof's is a machine's frame: one of ours and all that it is inlined
+  // into. These have its id for a location, and for a caller the stack of the next frame out.
+  stacktick_stack *frames;
   ST_VECTOR(row) rows;
   ST_VECTOR(uint64_t) ids;
   ST_VECTOR(StPprof__Line) lines;
@@ -112,8 +108,8 @@ static uint32_t function_of(writer *w, const stacktick_location *location) {
 
 static void put_location(writer *w, uint32_t stack) {
   const stacktick_profile *profile = w->profile;
-  const frame *whole = &w->frames[stack];
-  StPprof__Location *message = &(StPprof__Location){MESSAGE(location), .id = whole->id};
+  const stacktick_stack *whole = &w->frames[stack];
+  StPprof__Location *message = &(StPprof__Location){MESSAGE(location), .id = whole->location};
   const char *module = "";
   for (w->lines.count = 0; stack != whole->caller; stack = profile->stacks[stack].caller) {
     const stacktick_location *location = &profile->locations[profile->stacks[stack].location];
@@ -134,27 +130,50 @@ static void put_location(writer *w, uint32_t stack) {
 static void put_locations(writer *w) {
   for (size_t i = 0; !w->failed && i < w->profile->stack_count; i++) {
     const stacktick_stack *stack = &w->profile->stacks[i];
-    frame host = {0, stack->caller};
+    if (i + ST_AHEAD < w->profile->stack_count) {
+      __builtin_prefetch(&w->profile->locations[stack[ST_AHEAD].location].inlined);
+      st_map_prefetch(&w->locations, stack[ST_AHEAD].location);
+    }
+    stacktick_stack host = {stack->caller, 0};
     if (w->profile->locations[stack->location].inlined && stack->caller != STACKTICK_NO_INDEX)
       host = w->frames[stack->caller];
     w->frames[i].caller = host.caller;
-    if (identify(w, &w->locations, st_pair(host.id, stack->location), &w->frames[i].id))
+    if (identify(w, &w->locations, st_pair(host.location, stack->location), &w->frames[i].location))
       put_location(w, i);
   }
 }
 
-static void add_up_rows(writer *w) {
-  for (size_t i = 0; !w->failed && i < w->profile->sample_count; i++) {
-    const stacktick_sample *sample = &w->profile->samples[i];
-    row key = {sample->stack, sample->thread, st_category_of(w->profile, sample)};
-    uint32_t id, labels = key.thread * ST_CATEGORY_COUNT + key.category;
-    if (identify(w, &w->row_ids, st_pair(labels, key.stack), &id))
-      w->failed = !ST_PUSH(&w->rows, key);
-    if (!w->failed) {
-      w->rows.items[id - 1].samples++;
-      w->rows.items[id - 1].weight_ns += sample->weight_ns;
-    }
+// Most stacks are in one row, which `first_rows` has without a look in the map.
+static void add_sample(writer *w, const stacktick_sample *sample, unsigned category,
+                       uint32_t *first_rows) {
+  row key = {sample->stack, sample->thread, category};
+  uint32_t next = w->rows.count + 1, id = first_rows[key.stack];
+  if (!id)
+    id = first_rows[key.stack] = next;
+  else if (w->rows.items[id - 1].thread != key.thread || w->rows.items[id - 1].category != category)
+    id = st_map_intern(&w->row_ids, st_pair(key.thread * ST_CATEGORY_COUNT + category, key.stack),
+                       next);
+  w->failed = id == ST_ABSENT || (id == next && !ST_PUSH(&w->rows, key));
+  if (!w->failed) {
+    w->rows.items[id - 1].samples++;
+    w->rows.items[id - 1].weight_ns += sample->weight_ns;
   }
+}
+
+static void add_up_rows(writer *w) {
+  const stacktick_profile *profile = w->profile;
+  uint8_t *languages = st_list_languages(profile);
+  uint32_t *first_rows = st_table(profile->stack_count, sizeof *first_rows);
+  w->failed |= !languages || !first_rows;
+  for (size_t i = 0; !w->failed && i < profile->sample_count; i++) {
+    __builtin_prefetch(&first_rows[st_stack_ahead(profile, i + ST_FAR_AHEAD)]);
+    uint32_t later = first_rows[st_stack_ahead(profile, i + ST_AHEAD)];
+    if (later)
+      __builtin_prefetch(&w->rows.items[later - 1]);
+    add_sample(w, &profile->samples[i], st_category_at(profile, languages, i), first_rows);
+  }
+  free(languages);
+  free(first_rows);
 }
 
 static StPprof__Label label(writer *w, const char *key, const char *value, int number) {
@@ -166,7 +185,7 @@ static void put_row(writer *w, const row *sum) {
   const stacktick_process *process = &w->profile->processes[thread->process];
   w->ids.count = 0;
   for (uint32_t stack = sum->stack; stack != STACKTICK_NO_INDEX; stack = w->frames[stack].caller)
-    w->failed |= !ST_PUSH(&w->ids, w->frames[stack].id);
+    w->failed |= !ST_PUSH(&w->ids, w->frames[stack].location);
   StPprof__Label labels[] = {label(w, "category", st_category_name(sum->category), 0),
                              label(w, "thread", thread->name, 0), label(w, "tid", "", thread->id),
                              label(w, "process", process->name, 0),
@@ -213,8 +232,15 @@ static void put_file(writer *w) {
   put_head(w);
   put_locations(w);
   add_up_rows(w);
-  for (size_t i = 0; !w->failed && i < w->rows.count; i++)
+  for (size_t i = 0; !w->failed && i < w->rows.count; i++) {
+    if (i % ST_AHEAD == 0) {
+      uint32_t batch[ST_AHEAD] = {0};
+      for (size_t j = 0; j < ST_MIN(ST_AHEAD, w->rows.count - i); j++)
+        batch[j] = w->rows.items[i + j].stack;
+      st_fetch_callers(w->frames, batch);
+    }
     put_row(w, &w->rows.items[i]);
+  }
   compress_batch(w, Z_FINISH);
 }
 

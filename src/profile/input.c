@@ -74,9 +74,11 @@ static stacktick_error read_all(int fd, const char *name, st_bytes *bytes,
     return error;
   if (!kind_of(&(st_input){name, bytes->items, bytes->count}, failure))
     return STACKTICK_MALFORMED;
-  struct stat status;
+  struct stat status = {0};
   if (fstat(fd, &status) == 0 && (size_t)status.st_size > ST_MAX_INPUT_SIZE)
     return too_large(name, failure);
+  if (!ST_RESERVE(bytes, status.st_size))
+    return st_fail_no_memory(failure);
   error = read_up_to(fd, name, bytes, ST_MAX_INPUT_SIZE + 1, failure);
   return !error && bytes->count > ST_MAX_INPUT_SIZE ? too_large(name, failure) : error;
 }

@@ -33,9 +33,12 @@ static bool list_sampled_lines(st_page_sources *sources, sampled_lines *lines) {
     return false;
   bool *locations = stacks + profile->stack_count, listed = true;
   for (size_t i = 0; i < profile->sample_count; i++)
-    for (uint32_t at = profile->samples[i].stack; at != STACKTICK_NO_INDEX && !stacks[at];
-         at = profile->stacks[at].caller)
-      stacks[at] = locations[profile->stacks[at].location] = true;
+    stacks[profile->samples[i].stack] = true;
+  for (size_t i = profile->stack_count; i--;) {
+    locations[profile->stacks[i].location] |= stacks[i];
+    if (stacks[i] && profile->stacks[i].caller != STACKTICK_NO_INDEX)
+      stacks[profile->stacks[i].caller] = true;
+  }
   for (size_t i = 0; listed && i < profile->location_count; i++) {
     const stacktick_location *location = &profile->locations[i];
     sampled_line line = {st_page_file(sources, location->file), location->function, location->line,
