@@ -51,7 +51,7 @@ def commands(name, files):
     out = files[0].with_name("out")
     for command in ("info", "report", "source"):
         yield command, [command, *files]
-    yield "report, filtered", ["report", *files, "--without", "work_7", "--callers", "work_9"]
+    yield "report, filtered", ["report", *files, "--from", "10ms", "--callers", "main"]
     if len(files) == 1:
         yield "diff", ["diff", *files, *files]
         yield "view", ["view", *files, "--no-open", "-o", os.devnull]
