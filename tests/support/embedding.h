@@ -21,6 +21,12 @@ bool samples_on_ticks(void);
 // Like burn(), but by the measure that samples follow. Returns how much it took by that measure.
 uint64_t burn_sampled(uint64_t ns);
 
+// Asserts that samples weigh `ns`, within `percent`. Ticks, which are few and under emulation slow,
+// can only be held to a factor of four.
+#define assert_weighs(weight_ns, ns, percent)                                                      \
+  assert_in_range(weight_ns, samples_on_ticks() ? (ns) / 4 : (ns) / 100 * (100 - (percent)),       \
+                  samples_on_ticks() ? (ns)*4 : (ns) / 100 * (100 + (percent)))
+
 // Burns until the condition holds, and fails the test if that takes absurdly long.
 #define BURN_UNTIL(condition)                                                                      \
   do {                                                                                             \

@@ -25,7 +25,7 @@ static void assert_phases(stacktick_profile *profile, const char *wanted) {
   const char *names[] = {"first_phase", "second_phase", "third_phase"};
   for (int i = 0; i < 3; i++) {
     uint64_t ns = (wanted[i] - '0') * PHASE_NS;
-    assert_in_range(time_in(profile, names[i]), ns / 2, ns * 3 / 2);
+    assert_weighs(time_in(profile, names[i]), ns, 50);
   }
   stacktick_profile_destroy(profile);
 }
@@ -142,7 +142,7 @@ TEST(a_thread_that_attaches_is_sampled_at_once) {
   for (int i = 0; i < 200; i++)
     pthread_join(spawn(live_briefly, &total_ns), NULL);
   stacktick_profile *profile = stop_profile(profiler, NULL);
-  assert_in_range(100 * time_in(profile, "live_briefly") / total_ns, 60, 160);
+  assert_weighs(time_in(profile, "live_briefly"), total_ns, 50);
   stacktick_profile_destroy(profile);
   stacktick_profiler_destroy(profiler);
 }

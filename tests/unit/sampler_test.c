@@ -23,9 +23,9 @@ TEST(several_samplers_each_weigh_the_threads_time) {
   burn_sampled(300 * ST_MILLISECOND);
   stacktick_sampler_destroy(samplers[0]);
   stacktick_sampler_destroy(samplers[2]);
-  assert_in_range(sums[0] / ST_MILLISECOND, 450, 750);
-  assert_in_range(sums[1] / ST_MILLISECOND, 200, 400);
-  assert_in_range(sums[2] / ST_MILLISECOND, 450, 750);
+  assert_weighs(sums[0], 600 * ST_MILLISECOND, 25);
+  assert_weighs(sums[1], 300 * ST_MILLISECOND, 33);
+  assert_weighs(sums[2], 600 * ST_MILLISECOND, 25);
 }
 
 static void dawdle(void *sum, const stacktick_tick *tick) {
