@@ -48,6 +48,7 @@ bool st_blob_find(const st_jvm_view *view, uintptr_t address, st_blob *blob);
 bool st_blob_name(const st_jvm_view *view, const st_blob *blob, char *out, size_t size);
 
 // 0 for the wrapper of a native method, 1 to 3 for C1's code and 4 for C2's.
+enum { ST_OPTIMIZED_LEVEL = 4 };
 unsigned st_nmethod_level(const st_jvm_view *view, const st_blob *blob);
 
 // Deoptimisation replaces a frame's return address, and saves the old one in the frame.

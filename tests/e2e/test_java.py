@@ -87,6 +87,12 @@ class Java(JavaCase):
                 self.assertGreater(stacks.seconds("JavaMain", "Intrinsics.main", "Intrinsics.repeat", step),
                                    0.99 * stacks.seconds(step))
 
+    def test_a_call_that_boxes_is_not_blamed_for_the_rest_of_its_method(self):
+        self.record(*self.java(self.newest_jdk(), "-Xbatch", "-XX:+UseSerialGC", "Boxing"))
+        stacks = self.stacks()
+        blamed = sum(seconds for frames, seconds in stacks if frames[-1] in ("Boxing.main", "Boxing$$Lambda.apply"))
+        self.assertLess(blamed, 0.25 * stacks.seconds("Boxing.main"))
+
     def test_threads_have_their_java_names(self):
         layouts = ("-XX:+UseZGC", "-XX:-UseCompressedOops", "-XX:+UseCompactObjectHeaders")
         for release, layout in zip((17, 21, 25), layouts):
