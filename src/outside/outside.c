@@ -1,8 +1,4 @@
 #include <errno.h>
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/failure.h"
@@ -17,6 +13,7 @@
 #include "outside/memory.h"
 #include "outside/obstacle.h"
 #include "outside/polling.h"
+#include "outside/priority.h"
 #include "outside/roster.h"
 #include "outside/stop_weights.h"
 #include "outside/stops.h"
@@ -123,24 +120,6 @@ static void tidy(st_outside *outside) {
     st_events_close_spent(outside->events);
 }
 
-// While this thread waits for a CPU, buffers fill and stopped threads stay stopped. Since
-// Linux 6.12 anyone may ask for short turns, which come sooner. A filter could kill us for asking.
-static void ask_for_prompt_turns(void) {
-  enum { PROMPT_NICENESS = -20 };
-  prctl(PR_SET_TIMERSLACK, ST_MICROSECOND);
-  if (prctl(PR_GET_SECCOMP) != 0 || sched_getscheduler(0) != SCHED_OTHER)
-    return;
-  setpriority(PRIO_PROCESS, 0, PROMPT_NICENESS);
-  struct {
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t niceness, priority;
-    uint64_t turn_ns, deadline_ns, period_ns;
-  } attributes = {sizeof attributes, .niceness = getpriority(PRIO_PROCESS, 0),
-                  .turn_ns = 200 * ST_MICROSECOND};
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 // The time of a pause is not covered, and what changed in it has to be found out anew.
 static void sit_out_pause(st_outside *outside) {
   st_events_enable(outside->events, false);
@@ -160,7 +139,7 @@ static void sit_out_pause(st_outside *outside) {
 
 static void *run(void *context) {
   st_outside *outside = context;
-  ask_for_prompt_turns();
+  bool prompt = false;
   uint64_t polled_ns = stacktick_now(), poll_ns = 0, sweep_ns = polled_ns + SWEEP_NS;
   for (uint32_t wakes = outside->wakes; !outside->stopping; wakes = outside->wakes) {
     if (outside->pause == ST_PAUSING) {
@@ -179,6 +158,10 @@ static void *run(void *context) {
       sweep_ns = now + SWEEP_NS;
     }
     bool polls = outside->wall || outside->has_stops || outside->has_system_stops;
+    if (!prompt && (polls || outside->events)) {
+      prompt = true;
+      st_priority_raise();
+    }
     poll_ns = polls ? poll_ns : 0;
     if (polls && now >= poll_ns) {
       st_stop_round_begin(&outside->round, poll_ns, woke_ns);

@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,17 +102,23 @@ uint64_t st_proc_tick_ns(void) { return ST_SECOND / (uint64_t)sysconf(_SC_CLK_TC
 
 bool st_proc_times(int id, st_task_times *times) {
   enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
-  char text[512];
+  // As proc(5) numbers them.
+  enum { STATE = 3, FLAGS = 9, USER = 14, SYSTEM, REAPED_USER, REAPED_SYSTEM, CPU = 39 };
+  char text[1024];
   st_proc_read(id, "stat", text, sizeof text);
-  const char *after_name = strrchr(text, ')');
-  uint64_t flags, ticks[4], tick_ns = st_proc_tick_ns();
-  if (!after_name || sscanf(after_name,
-                            ") %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %*s %" SCNu64
-                            "%" SCNu64 "%" SCNu64 "%" SCNu64,
-                            &flags, &ticks[0], &ticks[1], &ticks[2], &ticks[3]) != 5)
+  uint64_t fields[CPU + 1] = {0}, tick_ns = st_proc_tick_ns();
+  const char *at = strrchr(text, ')');
+  for (size_t i = STATE; at && i <= CPU; i++)
+    if ((at = strchr(at + 1, ' ')))
+      fields[i] = strtoull(at, NULL, 10);
+  if (!at)
     return false;
-  *times = (st_task_times){ticks[0] * tick_ns, ticks[1] * tick_ns, (ticks[2] + ticks[3]) * tick_ns,
-                           flags & PF_FORKNOEXEC, flags & PF_KTHREAD};
+  *times = (st_task_times){.user_ns = fields[USER] * tick_ns,
+                           .system_ns = fields[SYSTEM] * tick_ns,
+                           .reaped_ns = (fields[REAPED_USER] + fields[REAPED_SYSTEM]) * tick_ns,
+                           .only_forked = fields[FLAGS] & PF_FORKNOEXEC,
+                           .of_kernel = fields[FLAGS] & PF_KTHREAD,
+                           .cpu = (int)fields[CPU]};
   return true;
 }
 

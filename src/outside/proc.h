@@ -40,6 +40,7 @@ typedef struct st_task_times {
   uint64_t user_ns, system_ns;
   uint64_t reaped_ns; // of the children that its process has waited for
   bool only_forked, of_kernel;
+  int cpu; // where it last ran
 } st_task_times;
 
 bool st_proc_times(int id, st_task_times *times);

@@ -83,7 +83,8 @@ enum { ST_INTERVALS_PER_SYSTEM_STOP = 4 };
 typedef struct st_stop_round {
   bool fair; // its moment is random
   uint64_t woke_ns, began_ns, last_fair_ns, gap_ns;
-  uint64_t heard_ns; // when a stop last woke us
+  uint64_t heard_ns;      // when a stop last woke us
+  uint64_t displacing_ns; // the last waking that is known to have displaced a thread
   st_schedule own;
   int own_file;
 } st_stop_round;
@@ -91,6 +92,7 @@ typedef struct st_stop_round {
 typedef struct st_stop_request {
   st_schedule schedule;
   uint64_t woke_ns, time_ns, gap_ns;
+  int our_cpu;
 } st_stop_request;
 
 typedef struct st_watched_thread {

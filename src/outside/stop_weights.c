@@ -1,5 +1,6 @@
 #include "outside/stop_weights.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include "core/mix.h"
@@ -16,6 +17,7 @@
 // Each sample puts right this part of what a thread's samples are off its CPU time. All of it at
 // once would make the weight depend on when the thread last lost its CPU.
 enum { DEBT_PARTS = 8 };
+enum { GAPS_AVERAGED = 8 };
 
 void st_stop_round_begin(st_stop_round *round, uint64_t planned_ns, uint64_t woke_ns) {
   uint64_t now = stacktick_now(), gap_ns = now - round->last_fair_ns;
@@ -24,7 +26,14 @@ void st_stop_round_begin(st_stop_round *round, uint64_t planned_ns, uint64_t wok
   round->woke_ns = woke_ns;
   round->fair =
       planned_ns && (woke_ns < planned_ns + LATEST_ROUND_NS || gap_ns > LONGEST_WAIT_FOR_FAIR_NS);
-  round->gap_ns = ST_MIN(gap_ns, planned_gap_ns + LONGEST_DELAY_NS);
+  // The mean adds up to the same as each gap itself would, with less noise.
+  if (round->fair) {
+    gap_ns = ST_MIN(gap_ns, planned_gap_ns + LONGEST_DELAY_NS);
+    round->gap_ns =
+        round->gap_ns ? (round->gap_ns * (GAPS_AVERAGED - 1) + gap_ns) / GAPS_AVERAGED : gap_ns;
+  }
+  if (!planned_ns)
+    round->gap_ns = 0;
   if (round->fair || !planned_ns)
     round->last_fair_ns = now;
   st_proc_schedule(&round->own_file, gettid(), &round->own);
@@ -40,7 +49,7 @@ void st_stop_round_hear(st_stop_round *round) {
 static uint64_t gap_of(const st_watched_thread *thread) {
   const st_outside *outside = thread->target->outside;
   uint64_t stride = thread->sampled_by == ST_BY_STOPS ? 0 : ST_INTERVALS_PER_SYSTEM_STOP;
-  return ST_MAX(outside->round.gap_ns, stride * outside->interval_ns / 2);
+  return ST_MAX(outside->round.gap_ns, stride * outside->interval_ns);
 }
 
 bool st_stop_is_due(st_watched_thread *thread) {
@@ -52,25 +61,35 @@ bool st_stop_is_due(st_watched_thread *thread) {
 
 void st_stop_note_request(st_watched_thread *thread) {
   thread->request = (st_stop_request){thread->schedule, thread->target->outside->round.woke_ns,
-                                      stacktick_now(), gap_of(thread)};
+                                      stacktick_now(), gap_of(thread), sched_getcpu()};
 }
 
-// A thread that was only waiting for a CPU is where it last woke, or where a tick preempted it.
-// But if it has waited from our waking until its stop woke us again, it gave way to us.
+// One thread at most has waited on our CPU from our waking until its stop woke us again.
+static bool gave_way_to_us(const st_watched_thread *thread) {
+  const st_stop_request *request = &thread->request;
+  st_stop_round *round = &thread->target->outside->round;
+  uint64_t waited_ns = thread->schedule.waited_ns - request->schedule.waited_ns;
+  st_task_times times;
+  if (round->displacing_ns == request->woke_ns || waited_ns < request->time_ns - request->woke_ns ||
+      request->woke_ns + waited_ns > round->heard_ns + GIVING_WAY_NS ||
+      !st_proc_times(thread->id, &times) || times.cpu != request->our_cpu)
+    return false;
+  round->displacing_ns = request->woke_ns;
+  return true;
+}
+
+// Any other that was waiting for a CPU is where it last woke, or where a tick preempted it.
 // `*overrun_ns` is how long it ran on after the request.
 static bool was_on_cpu(const st_watched_thread *thread, uint64_t now, uint64_t *overrun_ns) {
   const st_stop_request *request = &thread->request;
   const st_schedule *before = &request->schedule, *after = &thread->schedule;
   uint64_t heard_ns = thread->target->outside->round.heard_ns;
-  uint64_t waited_ns = after->waited_ns - before->waited_ns;
   uint64_t elapsed_ns = now - request->time_ns;
   *overrun_ns = ST_MIN(after->cpu_ns - before->cpu_ns, elapsed_ns);
   // Its CPU time was stale at the request if it was running then.
   if (heard_ns > request->time_ns)
     *overrun_ns = ST_MIN(*overrun_ns, heard_ns - request->time_ns);
-  return after->turns == before->turns || *overrun_ns > STOPPING_NS ||
-         (waited_ns >= request->time_ns - request->woke_ns &&
-          request->woke_ns + waited_ns <= heard_ns + GIVING_WAY_NS);
+  return after->turns == before->turns || *overrun_ns > STOPPING_NS || gave_way_to_us(thread);
 }
 
 uint64_t st_stop_weigh(st_watched_thread *thread, bool in_kernel, uint64_t now) {

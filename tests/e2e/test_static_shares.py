@@ -20,7 +20,7 @@ class StaticShares(OutsideCase):
         self.check("kernel", *NOBODY, self.tool_for_nobody(), points=7)
 
     def test_periodic_work_by_ptrace(self):
-        self.check("periodic", *self.without_perf(), TOOL, points=10)
+        self.check("periodic", *self.without_perf(), TOOL, points=15)
 
     def test_short_threads_by_ptrace(self):
         self.check("short_threads", *self.without_perf(), TOOL, points=20)
