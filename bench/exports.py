@@ -12,12 +12,13 @@ FORMATS = ("folded", "firefox", "cpuprofile", "trace", "pprof", "speedscope", "v
 IMPORTS = ("folded", "cpuprofile", "pprof")
 # These write each stack whole, so on deep ones their size is the format's and not ours.
 WHOLE_STACKS = ("folded", "pprof", "v8log")
-# Samples, distinct stacks, depth, threads, and how many files there are of that shape.
+# Samples, distinct stacks, depth, threads, processes, and how many files there are of that shape.
 SHAPES = {
-    "usual": ((1_000_000, 100_000, 20, 8, 1), (10_000_000, 1_000_000, 20, 8, 1)),
-    "deep": ((10_000, 1000, 2000, 8, 1), (100_000, 10_000, 20_000, 8, 1)),
-    "threads": ((100_000, 10_000, 20, 100, 1), (1_000_000, 100_000, 20, 1000, 1)),
-    "files": ((200, 50, 20, 2, 500), (200, 50, 20, 2, 5000)),
+    "usual": ((1_000_000, 100_000, 20, 8, 1, 1), (10_000_000, 1_000_000, 20, 8, 1, 1)),
+    "deep": ((10_000, 1000, 2000, 8, 1, 1), (100_000, 10_000, 20_000, 8, 1, 1)),
+    "threads": ((100_000, 10_000, 20, 100, 1, 1), (1_000_000, 100_000, 20, 1000, 1, 1)),
+    "processes": ((10_000, 5000, 20, 500, 500, 1), (100_000, 50_000, 20, 5000, 5000, 1)),
+    "files": ((200, 50, 20, 2, 1, 500), (200, 50, 20, 2, 1, 5000)),
 }
 
 
@@ -67,7 +68,8 @@ def commands(name, files):
 def compare(options, name, folder):
     tool = options.build / "bin" / "stacktick"
     small, large = (make_inputs(options, folder / f"{name}-{i}", shape) for i, shape in enumerate(SHAPES[name]))
-    print(f"\n{name}: samples, stacks, depth, threads and files are {SHAPES[name][0]}, then {SHAPES[name][1]}")
+    print(f"\n{name}: samples, stacks, depth, threads, processes and files are\n"
+          f" {SHAPES[name][0]}, then {SHAPES[name][1]}")
     print(f"{'':22} {'1x s':>7} {'MB':>5} {'10x s':>8} {'MB':>5} {'times':>7}")
     for (label, once), (_, tenfold) in zip(commands(name, small), commands(name, large)):
         first = measure([tool, *once], options.runs + 1, options.cpu)

@@ -1,11 +1,12 @@
 // The .cpuprofile of Chrome DevTools and Node. As in DevTools, a sample lasts until the next one.
 #include "base/failure.h"
-#include "base/map.h"
-#include "base/table.h"
+#include "base/pool.h"
 #include "core/macros.h"
 #include "format/source_file.h"
 #include "import/cpuprofile_json.h"
+#include "import/ids.h"
 #include "import/import.h"
+#include "profile/lookup.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -16,8 +17,15 @@ typedef enum progress { UNSEEN, ON_PATH, PLACED } progress;
 
 typedef struct placed_node {
   uint32_t function, caller_stack, stack;
+  uint32_t line_stack, line_ticks_left; // of the line that its samples are being dealt to
   uint8_t progress, state;
 } placed_node;
+
+// What the nodes with one call frame have in common.
+typedef struct known_function {
+  uint32_t function, location;
+  uint8_t state;
+} known_function;
 
 typedef struct timed_sample {
   double time_us;
@@ -29,7 +37,9 @@ typedef struct reader {
   st_builder *builder;
   stacktick_failure *failure;
   st_cpu_json json;
-  st_map node_of; // by id
+  st_ids node_of;
+  st_pool call_frames;
+  ST_VECTOR(known_function) functions; // by call frame
   placed_node *placed;
   ST_VECTOR(uint32_t) path;
   ST_VECTOR(timed_sample) samples;
@@ -59,7 +69,7 @@ static stacktick_error bad_node(reader *r, uint32_t node, const char *what) {
 static stacktick_error link_nodes(reader *r) {
   st_cpu_node *nodes = r->json.nodes.items;
   for (uint32_t i = 0; i < r->json.nodes.count; i++) {
-    uint32_t first = st_map_intern(&r->node_of, nodes[i].id, i);
+    uint32_t first = st_add_id(&r->node_of, nodes[i].id, i);
     if (first == ST_ABSENT)
       return st_fail_no_memory(r->failure);
     if (first != i && (!r->json.nested || r->json.samples.count))
@@ -67,11 +77,11 @@ static stacktick_error link_nodes(reader *r) {
   }
   for (uint32_t i = 0; i < r->json.nodes.count; i++)
     if (nodes[i].has_parent_id &&
-        (nodes[i].parent = st_map_get(&r->node_of, nodes[i].parent_id)) == ST_ABSENT)
+        (nodes[i].parent = st_row_with_id(&r->node_of, nodes[i].parent_id)) == ST_ABSENT)
       return bad_node(r, i, "this node's parent is not in the file");
   for (size_t i = 0; i < r->json.children.count; i++) {
     st_cpu_child link = r->json.children.items[i];
-    uint32_t child = st_map_get(&r->node_of, link.id);
+    uint32_t child = st_row_with_id(&r->node_of, link.id);
     if (child == ST_ABSENT)
       return bad_node(r, link.parent, "a child of this node is not in the file");
     if (nodes[child].parent != STACKTICK_NO_INDEX && nodes[child].parent != link.parent)
@@ -85,10 +95,7 @@ static uint32_t count_from_one(int64_t number, bool from_zero) {
   return number >= 0 && number < INT32_MAX ? number + from_zero : 0;
 }
 
-static void place_node(reader *r, uint32_t index) {
-  const st_cpu_node *node = &r->json.nodes.items[index];
-  placed_node *placed = &r->placed[index];
-  bool top = node->parent == STACKTICK_NO_INDEX;
+static void add_function(reader *r, const st_cpu_node *node, known_function *known) {
   const char *name = node->name && *node->name ? node->name : "(anonymous)";
   const char *url = node->url ? node->url : "";
   // The older layout counts from 1, except in files whose root shows that "none" is -1.
@@ -101,23 +108,40 @@ static void place_node(reader *r, uint32_t index) {
                                  count_from_one(node->column, from_zero),
                                  strncmp(url, "wasm:", 5) == 0 ? STACKTICK_LANGUAGE_WEBASSEMBLY
                                                                : STACKTICK_LANGUAGE_JAVASCRIPT};
-  placed->state = STACKTICK_STATE_RUNNING;
+  known->state = STACKTICK_STATE_RUNNING;
   if (strcmp(name, "(idle)") == 0)
-    placed->state = STACKTICK_STATE_IDLE;
+    known->state = STACKTICK_STATE_IDLE;
   else if (strcmp(name, "(garbage collector)") == 0)
-    placed->state = STACKTICK_STATE_COLLECTING;
+    known->state = STACKTICK_STATE_COLLECTING;
   else if (strcmp(name, "(program)") == 0)
-    placed->state = STACKTICK_STATE_OTHER;
-  if (placed->state != STACKTICK_STATE_RUNNING)
+    known->state = STACKTICK_STATE_OTHER;
+  if (known->state != STACKTICK_STATE_RUNNING)
     function.language = STACKTICK_LANGUAGE_OTHER;
-  placed->function = st_builder_function(r->builder, &function);
-  placed->caller_stack = top ? STACKTICK_NO_INDEX : r->placed[node->parent].stack;
-  placed->stack = STACKTICK_NO_INDEX;
-  if (!top || strcmp(name, "(root)") != 0)
-    placed->stack =
-        st_builder_stack(r->builder, placed->caller_stack,
-                         st_builder_location(r->builder, &(stacktick_location){placed->function}));
-  placed->progress = PLACED;
+  known->function = st_builder_function(r->builder, &function);
+}
+
+// Returns false if memory runs out.
+static bool place_node(reader *r, uint32_t index) {
+  const st_cpu_node *node = &r->json.nodes.items[index];
+  uint64_t key[] = {(uintptr_t)node->name, (uintptr_t)node->url, node->line, node->column};
+  uint32_t at = st_pool_intern(&r->call_frames, key, sizeof key);
+  if (at >= r->functions.count) {
+    if (at == ST_ABSENT ||
+        !ST_PUSH(&r->functions, (known_function){.location = STACKTICK_NO_INDEX}))
+      return false;
+    add_function(r, node, &r->functions.items[at]);
+  }
+  known_function *known = &r->functions.items[at];
+  bool top = node->parent == STACKTICK_NO_INDEX;
+  placed_node *placed = &r->placed[index];
+  *placed = (placed_node){known->function, top ? STACKTICK_NO_INDEX : r->placed[node->parent].stack,
+                          STACKTICK_NO_INDEX, .progress = PLACED, .state = known->state};
+  if (top && node->name && strcmp(node->name, "(root)") == 0)
+    return true;
+  if (known->location == STACKTICK_NO_INDEX)
+    known->location = st_builder_location(r->builder, &(stacktick_location){known->function});
+  placed->stack = st_builder_stack(r->builder, placed->caller_stack, known->location);
+  return true;
 }
 
 static stacktick_error place_nodes(reader *r) {
@@ -135,7 +159,8 @@ static stacktick_error place_nodes(reader *r) {
     if (at != STACKTICK_NO_INDEX && r->placed[at].progress == ON_PATH)
       return bad_node(r, at, "this node is its own ancestor");
     while (r->path.count)
-      place_node(r, r->path.items[--r->path.count]);
+      if (!place_node(r, r->path.items[--r->path.count]))
+        return st_fail_no_memory(r->failure);
   }
   return STACKTICK_OK;
 }
@@ -157,7 +182,7 @@ static stacktick_error list_hits(reader *r) {
 static stacktick_error list_samples(reader *r) {
   for (uint32_t i = 0; i < r->json.samples.count; i++) {
     int64_t id = (int64_t)r->json.samples.items[i];
-    uint32_t node = st_map_get(&r->node_of, id);
+    uint32_t node = st_row_with_id(&r->node_of, id);
     if (node == ST_ABSENT)
       return st_fail(r->failure, STACKTICK_MALFORMED, "%s: samples[%u]: no node has the id %ld",
                      r->input->name, i, id);
@@ -206,17 +231,23 @@ static stacktick_error time_samples(reader *r, double *last_us) {
 
 // The file counts a node's samples by line, but does not say which is which, so they are dealt out.
 static uint32_t stack_for_sample(reader *r, uint32_t index) {
-  st_cpu_node *node = &r->json.nodes.items[index];
-  st_cpu_line_ticks *lines = r->json.line_ticks.items;
-  const placed_node *placed = &r->placed[index];
-  while (node->line_ticks && lines[node->line_ticks - 1].ticks-- <= 0)
-    node->line_ticks = lines[node->line_ticks - 1].next;
-  if (!node->line_ticks && placed->stack != STACKTICK_NO_INDEX)
-    return placed->stack;
-  stacktick_location location = {
-      placed->function, node->line_ticks ? count_from_one(lines[node->line_ticks - 1].line, 0) : 0};
-  return st_builder_stack(r->builder, placed->caller_stack,
-                          st_builder_location(r->builder, &location));
+  placed_node *placed = &r->placed[index];
+  if (!placed->line_ticks_left) {
+    uint32_t *next = &r->json.nodes.items[index].line_ticks;
+    st_cpu_line_ticks line = {0};
+    for (; *next && line.ticks <= 0; *next = line.next)
+      line = r->json.line_ticks.items[*next - 1];
+    bool has_line = line.ticks > 0;
+    stacktick_location location = {placed->function,
+                                   has_line ? count_from_one(line.line, false) : 0};
+    placed->line_ticks_left = has_line ? ST_MIN(line.ticks, UINT32_MAX) : UINT32_MAX;
+    placed->line_stack = !has_line && placed->stack != STACKTICK_NO_INDEX
+                             ? placed->stack
+                             : st_builder_stack(r->builder, placed->caller_stack,
+                                                st_builder_location(r->builder, &location));
+  }
+  placed->line_ticks_left--;
+  return placed->line_stack;
 }
 
 static uint64_t nanoseconds(double us) { return (uint64_t)llround(us * ST_MICROSECOND); }
@@ -226,6 +257,8 @@ static void add_samples(reader *r, double last_us) {
   const timed_sample *samples = r->samples.items;
   uint64_t end_ns = 0, busy_ns = 0, busy_count = 0;
   for (size_t i = 0; i < r->samples.count; i++) {
+    if (i + ST_AHEAD < r->samples.count)
+      __builtin_prefetch(&r->placed[samples[i + ST_AHEAD].node].line_stack);
     uint64_t start_ns = end_ns;
     end_ns = nanoseconds(i + 1 < r->samples.count ? samples[i + 1].time_us
                                                   : samples[i].time_us + last_us);
@@ -271,7 +304,9 @@ stacktick_error st_cpuprofile_read(const st_input *input, st_builder *builder,
   if (!error)
     error = convert(&r);
   st_cpu_json_deinit(&r.json);
-  st_map_deinit(&r.node_of);
+  st_ids_deinit(&r.node_of);
+  st_pool_deinit(&r.call_frames);
+  ST_FREE(&r.functions);
   free(r.placed);
   ST_FREE(&r.path);
   ST_FREE(&r.samples);

@@ -1,8 +1,9 @@
 // pprof files. Of a sample's values, this reads the one that pprof itself shows by default.
 #include "base/failure.h"
-#include "base/map.h"
+#include "base/table.h"
 #include "base/vector.h"
 #include "core/macros.h"
+#include "import/ids.h"
 #include "import/import.h"
 #include "import/pprof_fields.h"
 
@@ -30,11 +31,12 @@ typedef struct reader {
   stacktick_failure *failure;
   stacktick_error error; // the first one
   const StPprof__Profile *file;
-  st_map mappings, functions, locations; // indexes by id
-  ST_VECTOR(uint32_t) places;            // the builder's locations, outermost first
-  ST_VECTOR(run) runs;                   // of `places`, for each of the file's locations
-  size_t weight_column, count_column;    // the second is past the last if there is none
-  uint64_t scale;                        // from a value to a weight
+  st_ids mappings, functions, locations;
+  const char **texts;                 // the builder's copies of the strings that have been used
+  ST_VECTOR(uint32_t) places;         // the builder's locations, outermost first
+  ST_VECTOR(run) runs;                // of `places`, for each of the file's locations
+  size_t weight_column, count_column; // the second is past the last if there is none
+  uint64_t scale;                     // from a value to a weight
   st_part part;
 } reader;
 
@@ -55,7 +57,10 @@ static const char *text_at(reader *r, int64_t index) {
     return "";
   }
   ProtobufCBinaryData text = r->file->strings[index];
-  return text.len ? st_builder_text(r->builder, (const char *)text.data, text.len) : "";
+  if (!r->texts[index])
+    r->texts[index] =
+        text.len ? st_builder_text(r->builder, (const char *)text.data, text.len) : "";
+  return r->texts[index];
 }
 
 // 0 if it is no unit of time.
@@ -109,7 +114,7 @@ static uint32_t line_number(int64_t number) {
 }
 
 static void add_location(reader *r, const StPprof__Location *location) {
-  uint32_t index = st_map_get(&r->mappings, location->mapping_id);
+  uint32_t index = st_row_with_id(&r->mappings, location->mapping_id);
   const StPprof__Mapping *mapping = index == ST_ABSENT ? NULL : r->file->mappings[index];
   const char *module = mapping ? text_at(r, mapping->path_text) : "";
   uint64_t offset = location->address + (*module ? mapping->file_offset - mapping->start : 0);
@@ -124,7 +129,7 @@ static void add_location(reader *r, const StPprof__Location *location) {
   for (size_t i = location->n_lines; !r->error && i--;) {
     const StPprof__Line *line = location->lines[i];
     st_place place = nameless;
-    if ((index = st_map_get(&r->functions, line->function_id)) != ST_ABSENT) {
+    if ((index = st_row_with_id(&r->functions, line->function_id)) != ST_ABSENT) {
       const StPprof__Function *function = r->file->functions[index];
       const char *name =
           text_at(r, function->name_text ? function->name_text : function->symbol_text);
@@ -140,8 +145,8 @@ static void add_location(reader *r, const StPprof__Location *location) {
   }
 }
 
-static void add_id(reader *r, st_map *map, const char *kind, uint64_t id, size_t index) {
-  uint32_t first = st_map_intern(map, id, index);
+static void add_id(reader *r, st_ids *ids, const char *kind, uint64_t id, size_t index) {
+  uint32_t first = st_add_id(ids, id, index);
   need(r, first != ST_ABSENT);
   if (first != index)
     refuse(r, kind, id, "is in the file twice");
@@ -163,7 +168,7 @@ static uint32_t stack_of(reader *r, const StPprof__Sample *row, size_t number) {
   uint32_t stack = row->n_location_ids ? STACKTICK_NO_INDEX : st_builder_cut_short(r->builder);
   size_t depth = 0;
   for (size_t i = row->n_location_ids; !r->error && i--;) {
-    uint32_t index = st_map_get(&r->locations, row->location_ids[i]);
+    uint32_t index = st_row_with_id(&r->locations, row->location_ids[i]);
     run places = index < r->runs.count ? r->runs.items[index] : (run){0};
     if (!places.count)
       refuse(r, "sample", number, "has a location that is not in the file");
@@ -233,7 +238,10 @@ stacktick_error st_pprof_read(const st_input *input, st_builder *builder,
   r.file = file;
   r.part.start_unix_ns = ST_MAX(file->start_unix_ns, 0);
   r.part.duration_ns = ST_MAX(file->duration_ns, 0);
-  if (file->n_value_types) {
+  r.texts = (const char **)st_table(file->n_strings, sizeof *r.texts);
+  if (!r.texts) {
+    need(&r, false);
+  } else if (file->n_value_types) {
     choose_columns(&r);
     read_tables(&r);
     read_samples(&r);
@@ -243,9 +251,10 @@ stacktick_error st_pprof_read(const st_input *input, st_builder *builder,
                       input->name);
   }
   st_pprof__profile__free_unpacked(file, NULL);
-  st_map_deinit(&r.mappings);
-  st_map_deinit(&r.functions);
-  st_map_deinit(&r.locations);
+  st_ids_deinit(&r.mappings);
+  st_ids_deinit(&r.functions);
+  st_ids_deinit(&r.locations);
+  free((void *)r.texts);
   ST_FREE(&r.places);
   ST_FREE(&r.runs);
   return r.error;

@@ -245,6 +245,8 @@ void st_builder_sample(st_builder *builder, const stacktick_sample *sample) {
   row.state = row.state < STACKTICK_STATE_COUNT ? row.state : STACKTICK_STATE_OTHER;
   row.end = row.end < STACKTICK_END_COUNT ? row.end : STACKTICK_END_BAD_FRAME;
   builder->weight_ns += row.weight_ns;
+  builder->out_of_order |= row.time_ns < builder->latest_ns;
+  builder->latest_ns = ST_MAX(builder->latest_ns, row.time_ns);
   st_builder_has_memory(builder, ST_PUSH(&builder->samples, row));
 }
 

@@ -94,12 +94,14 @@ static void align_parts(st_builder *builder) {
     if (start && (!profile->start_unix_ns || start < profile->start_unix_ns))
       profile->start_unix_ns = start;
   }
-  uint64_t duration_ns = 0;
-  for (size_t i = 0, at = 0; i < builder->parts.count; i++) {
+  uint64_t duration_ns = builder->latest_ns;
+  for (size_t i = 0, at = 0; i < builder->parts.count;
+       at = builder->parts.items[i++].sample_count) {
     const st_ended_part *part = &builder->parts.items[i];
     uint64_t delay = part->start_unix_ns ? part->start_unix_ns - profile->start_unix_ns : 0;
     duration_ns = ST_MAX(duration_ns, delay + part->duration_ns);
-    for (; at < part->sample_count; at++) {
+    builder->out_of_order |= delay != 0;
+    for (; delay && at < part->sample_count; at++) {
       builder->samples.items[at].time_ns += delay;
       duration_ns = ST_MAX(duration_ns, builder->samples.items[at].time_ns);
     }
@@ -117,7 +119,9 @@ stacktick_error st_builder_finish(st_builder *builder, stacktick_profile **resul
   drop_indexes(builder);
   if (!builder->failure.code) {
     align_parts(builder);
-    st_builder_has_memory(builder, st_sort_samples(builder->samples.items, builder->samples.count));
+    if (builder->out_of_order)
+      st_builder_has_memory(builder,
+                            st_sort_samples(builder->samples.items, builder->samples.count));
   }
   stacktick_error error = builder->failure.code;
   *result = error ? NULL : profile;

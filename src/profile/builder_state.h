@@ -15,7 +15,8 @@ struct st_builder {
   stacktick_failure failure;
   st_pool strings;
   size_t text_size;
-  uint64_t weight_ns;
+  uint64_t weight_ns, latest_ns; // of the samples
+  bool out_of_order;
   ST_VECTOR(stacktick_profile_note) notes;
   ST_VECTOR(stacktick_source) sources;
   ST_VECTOR(stacktick_function) functions;

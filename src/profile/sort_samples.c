@@ -27,11 +27,6 @@ static bool sort(stacktick_sample *samples, size_t count, spare_room *spare) {
 }
 
 bool st_sort_samples(stacktick_sample *samples, size_t count) {
-  size_t rising = 1;
-  while (rising < count && samples[rising - 1].time_ns <= samples[rising].time_ns)
-    rising++;
-  if (rising >= count)
-    return true;
   spare_room spare = {0};
   bool sorted = sort(samples, count, &spare);
   ST_FREE(&spare);

@@ -3,7 +3,7 @@
 #include "base/table.h"
 #include "profile/builder_state.h"
 
-uint32_t st_stack_copy(st_stack_copier *copier, uint32_t stack) {
+uint32_t st_stack_copy_new(st_stack_copier *copier, uint32_t stack) {
   if (!copier->copies)
     copier->copies = st_table(copier->count, sizeof *copier->copies);
   if (!copier->copies) {

@@ -18,7 +18,12 @@ typedef struct st_stack_copier {
   ST_VECTOR(uint32_t) path;
 } st_stack_copier;
 
-uint32_t st_stack_copy(st_stack_copier *copier, uint32_t stack);
+uint32_t st_stack_copy_new(st_stack_copier *copier, uint32_t stack);
+
+static inline uint32_t st_stack_copy(st_stack_copier *copier, uint32_t stack) {
+  return copier->copies && copier->copies[stack] ? copier->copies[stack] - 1
+                                                 : st_stack_copy_new(copier, stack);
+}
 
 static inline void st_stack_prefetch(const st_stack_copier *copier, uint32_t stack) {
   if (copier->copies)

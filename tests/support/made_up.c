@@ -78,10 +78,11 @@ static bool add_stacks(maker *m) {
 
 static void add_samples(maker *m) {
   uint64_t *seed = &m->shape.seed, time_ns = 0;
-  uint32_t process = st_builder_process(m->builder, &(stacktick_process){100, "program"}, 0);
   for (size_t i = 0; i < m->shape.threads; i++) {
     char name[32];
     snprintf(name, sizeof name, "worker %zu", i);
+    int pid = 100 + i % ST_MAX(m->shape.processes, 1);
+    uint32_t process = st_builder_process(m->builder, &(stacktick_process){pid, "program"}, 0);
     st_builder_thread(m->builder, &(stacktick_profile_thread){process, 100 + i, name});
   }
   for (size_t i = 0; i < m->shape.samples; i++) {

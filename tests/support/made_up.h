@@ -9,6 +9,7 @@ typedef struct made_up_shape {
   size_t samples, stacks;
   size_t depth; // stacks are within a dozen frames of it
   size_t threads;
+  size_t processes; // which the threads are dealt to; 0 is one
 } made_up_shape;
 
 // The caller destroys the profile. NULL if memory runs out.
