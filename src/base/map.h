@@ -17,7 +17,9 @@ typedef struct st_map {
   size_t count, capacity;
 } st_map;
 
-static inline uint64_t st_pair(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
+static inline uint64_t st_pair(uint32_t high, uint32_t low) {
+  return high * (UINT64_C(1) << 32) | low;
+}
 
 uint32_t st_map_get(const st_map *map, uint64_t key);
 
