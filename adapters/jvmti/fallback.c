@@ -31,6 +31,7 @@ static JavaVM *wait_for_vm(const int32_t *thread_count) {
 }
 
 static void *start_poller(void *thread_count) {
+  pthread_setname_np(pthread_self(), "stacktick-start");
   JavaVM *vm = wait_for_vm(thread_count);
   JNIEnv *jni;
   JavaVMAttachArgs attach = {JNI_VERSION_1_6, "stacktick starter", NULL};

@@ -30,7 +30,7 @@ static stacktick_error add_track(stacktick_java_poller *poller, JNIEnv *jni, jth
     return STACKTICK_INVALID;
   if (strcmp(track->name, "main") == 0)
     strcpy(track->name, "Java Main Thread"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
-  track->id = hash;                          // the same for a thread in every poller
+  track->id = (uint32_t)hash % INT32_MAX;    // the same for a thread in every poller
   track->thread = (*jni)->NewGlobalRef(jni, thread);
   poller->options.thread_count += track->thread != NULL;
   return track->thread ? STACKTICK_OK : STACKTICK_NO_MEMORY;

@@ -39,6 +39,7 @@ static void poll_until_stopped(stacktick_java_poller *poller, JNIEnv *jni) {
 
 static void *run(void *argument) {
   stacktick_java_poller *poller = argument;
+  pthread_setname_np(pthread_self(), "stacktick-poll");
   JavaVM *vm = poller->options.vm;
   JavaVMAttachArgs attach = {JNI_VERSION_1_6, "stacktick poller", NULL};
   JNIEnv *jni;
