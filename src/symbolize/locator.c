@@ -139,7 +139,8 @@ static bool has_layout(const st_elf *image, const st_mapping *mapping) {
     const Elf64_Phdr *segment = &image->segments[i];
     if (segment->p_type == PT_LOAD) {
       start = ST_MIN(start, segment->p_vaddr + mapping->bias);
-      end = ST_MAX(end, segment->p_vaddr + segment->p_memsz + mapping->bias);
+      if (segment->p_flags & PF_X)
+        end = ST_MAX(end, segment->p_vaddr + segment->p_memsz + mapping->bias);
     }
   }
   uint64_t rounding = mapping->end % SMALLEST_PAGE ? 1 : LARGEST_PAGE;

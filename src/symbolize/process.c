@@ -76,7 +76,7 @@ static void restore_dynamic(char *bytes, size_t size, const st_mapping *mapping)
   Elf64_Dyn entry;
   for (size_t at = 0; at + sizeof entry <= size; at += sizeof entry) {
     memcpy(&entry, bytes + at, sizeof entry);
-    if (mapping->start <= entry.d_un.d_ptr && entry.d_un.d_ptr < mapping->end)
+    if (mapping->start <= entry.d_un.d_ptr)
       entry.d_un.d_ptr -= mapping->bias;
     memcpy(bytes + at, &entry, sizeof entry);
   }

@@ -59,7 +59,8 @@ uintptr_t st_image_describe(const st_image *image, st_mapping *mapping, st_unwin
     if (segment->p_type == PT_LOAD) {
       uintptr_t start = image->bias + segment->p_vaddr;
       mapping->start = ST_MIN(mapping->start, start - start % SMALLEST_PAGE);
-      mapping->end = ST_MAX(mapping->end, start + segment->p_memsz);
+      if (segment->p_flags & PF_X)
+        mapping->end = ST_MAX(mapping->end, start + segment->p_memsz);
     } else if (segment->p_type == PT_NOTE && !build_id) {
       st_span notes = span_of_size(image, segment->p_vaddr, segment->p_filesz);
       build_id = read_build_id(&notes, segment->p_align == 8 ? 8 : 4, mapping);

@@ -111,6 +111,9 @@ bool st_loader_find(st_self_reader *reader, uintptr_t address, st_loaded *loaded
   struct link_map object;
   if (find_object(address, &found) != 0)
     return false;
+  // glibc can take a vDSO that lies in a gap of the loader's own image for part of it.
+  if (found.start < program.vdso && program.vdso <= address)
+    return st_loader_search(reader, address, loaded);
   if (!st_loader_is_unloading())
     st_copy_unchecked(&object, found.link_map, sizeof object);
   else if (!read_object(reader, (const void *)found.link_map, &object))

@@ -104,11 +104,22 @@ TEST(the_loaders_list_gives_what_libc_does) {
   }
 }
 
+TEST(a_module_leaves_the_gap_after_its_code_to_others) {
+  const Elf64_Phdr segments[] = {{PT_LOAD, PF_R | PF_X, .p_memsz = 0x26000},
+                                 {PT_LOAD, PF_R | PF_W, .p_vaddr = 0x3e000, .p_memsz = 0x3000}};
+  st_mapping mapping;
+  st_unwind_module module;
+  st_image_describe(&(st_image){segments, ST_COUNT(segments), 0x100000}, &mapping, &module);
+  assert_int_equal(mapping.end, 0x126000);
+  assert_int_equal(module.end, 0x126000);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_thread_sees_its_own_changes),
       cmocka_unit_test(a_full_table_makes_room_and_says_so),
       cmocka_unit_test(the_loaders_list_gives_what_libc_does),
+      cmocka_unit_test(a_module_leaves_the_gap_after_its_code_to_others),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
