@@ -60,12 +60,10 @@ static void write_json(const st_diff *diff) {
   st_output_flush(&out);
 }
 
-static int print(const st_reading readings[ST_SIDES], const st_diff *diff) {
+static void print(const st_reading readings[ST_SIDES], const st_diff *diff) {
   st_printer printer = st_cli_printer(stdout);
-  int status = st_reading_print_comparison_heading(readings, &printer);
-  if (!status)
-    st_print_diff(&printer, diff, readings->row_limit ? readings->row_limit : USUAL_ROWS);
-  return status;
+  st_reading_print_comparison_heading(readings, &printer);
+  st_print_diff(&printer, diff, readings->row_limit ? readings->row_limit : USUAL_ROWS);
 }
 
 static int check_threshold(const st_diff *diff, double threshold) {
@@ -96,7 +94,7 @@ static int compare(const st_reading readings[ST_SIDES], const settings *asked) {
     st_reading_warn(&readings[ST_AFTER]);
     write_json(&diff);
   } else if (!status) {
-    status = print(readings, &diff);
+    print(readings, &diff);
   }
   if (!status && !(status = st_cli_finish_output()) && asked->threshold >= 0)
     status = check_threshold(&diff, asked->threshold);

@@ -61,7 +61,7 @@ int st_export_command(int argc, char **argv) {
                                           {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
                                           {"source-dir", required_argument, NULL, 'I'},
                                           ST_READING_OPTIONS};
-  st_reading reading = {0};
+  st_reading reading = {.skips_summary = true};
   const char *path = NULL, *name = NULL;
   int dispatch = 0;
   for (int option; (option = st_cli_next_option(argc, argv, ":ho:f:I:", options)) != -1;) {

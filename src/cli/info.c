@@ -127,16 +127,11 @@ static void print_details(st_printer *printer, const stacktick_profile *profile)
 
 static int show(const st_reading *reading, bool json) {
   if (json) {
-    st_trust trust;
-    if (!st_profile_trust(reading->whole, &trust))
-      return st_cli_error("out of memory");
     st_cli_progress(NULL);
-    write_json(reading->whole, &trust);
+    write_json(reading->whole, &reading->trust);
   } else {
     st_printer printer = st_cli_printer(stdout);
-    int status = st_reading_print_heading(reading, &printer);
-    if (status)
-      return status;
+    st_reading_print_heading(reading, &printer);
     print_details(&printer, reading->whole);
   }
   return st_cli_finish_output();

@@ -115,9 +115,16 @@ int st_reading_open(st_reading *reading, char *const *paths, size_t count) {
                             ? ". Name a profile, or make one with: stacktick record -- COMMAND"
                             : "");
   st_cli_progress("working");
-  if (st_filter_if_needed(reading->whole, &reading->filter, &reading->filtered, &failure))
+  stacktick_profile *whole = reading->whole;
+  bool had_samples = whole->sample_count;
+  if (!reading->skips_summary && !st_profile_trust(whole, &reading->trust))
+    return st_cli_error("out of memory");
+  // The holder of a mutex may be a thread that the filter leaves out.
+  if (whole->wall ? st_filter_if_needed(whole, &reading->filter, &reading->filtered, &failure)
+                  : st_filter_taking_samples(whole, &reading->filter, &reading->filtered, &failure))
     return st_cli_error("%s", failure.message);
-  reading->shown = reading->filtered ? reading->filtered : reading->whole;
+  reading->shown = reading->filtered ? reading->filtered : whole;
+  reading->all_filtered_out = had_samples && !reading->shown->sample_count;
   return 0;
 }
 
@@ -131,11 +138,11 @@ void st_reading_warn(const st_reading *reading) {
   if (reading->whole->cut_off)
     st_cli_say("%s is cut off: it holds the recording up to its last whole chunk",
                reading->path_count == 1 ? reading->paths[0] : "a file");
-  if (reading->whole->sample_count && !reading->shown->sample_count)
+  if (reading->all_filtered_out)
     st_cli_say("no samples pass the filters");
 }
 
-static void print_selection(const st_reading *reading, const st_trust *whole, st_printer *printer) {
+static void print_selection(const st_reading *reading, st_printer *printer) {
   const stacktick_profile *shown = reading->shown;
   uint64_t weight_ns = 0;
   bool polled = false;
@@ -152,15 +159,12 @@ static void print_selection(const st_reading *reading, const st_trust *whole, st
                    amount.text);
   else
     (void)snprintf(text, sizeof text, "Showing %s, which is %s of the profile. Shares are of this.",
-                   amount.text, st_share_text(st_share(weight_ns, whole->weight_ns)).text);
+                   amount.text, st_share_text(st_share(weight_ns, reading->trust.weight_ns)).text);
   st_print_wrapped(printer, ST_BOLD, text, 2);
   st_print_newline(printer);
 }
 
-int st_reading_print_heading(const st_reading *reading, st_printer *printer) {
-  st_trust trust;
-  if (!st_profile_trust(reading->whole, &trust))
-    return st_cli_error("out of memory");
+void st_reading_print_heading(const st_reading *reading, st_printer *printer) {
   st_cli_progress(NULL);
   char merged[48] = "";
   if (reading->path_count > 1)
@@ -170,21 +174,16 @@ int st_reading_print_heading(const st_reading *reading, st_printer *printer) {
                 strlen(*command ? command : reading->paths[0]), strlen(merged));
   st_print(printer, ST_DIM, merged);
   st_print_newline(printer);
-  st_print_summary(printer, &trust, NULL);
+  st_print_summary(printer, &reading->trust, NULL);
   if (st_filter_selects(&reading->filter) || reading->filter.polled)
-    print_selection(reading, &trust, printer);
-  return 0;
+    print_selection(reading, printer);
 }
 
-int st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer) {
+void st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer) {
   for (int side = 0; side < 2; side++) {
-    st_trust trust;
-    if (!st_profile_trust(readings[side].whole, &trust))
-      return st_cli_error("out of memory");
     st_print(printer, ST_BOLD, side ? "After: " : "Before: ");
-    st_print_summary(printer, &trust, readings[side].paths[0]);
+    st_print_summary(printer, &readings[side].trust, readings[side].paths[0]);
   }
-  return 0;
 }
 
 static const char *volatile unfinished_path;

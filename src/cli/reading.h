@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "format/trust.h"
 #include "profile/destination.h"
 
 enum {
@@ -67,7 +68,10 @@ typedef struct st_reading {
   const char *source_folders[ST_MAX_SOURCE_FOLDERS + 1]; // ends with NULL
   const char *const *paths;
   size_t path_count;
-  stacktick_profile *whole;
+  bool skips_summary;
+  st_trust trust;           // of the whole, unless the summary is skipped
+  stacktick_profile *whole; // keeps its samples only if they are of wall-clock time, or all shown
+  bool all_filtered_out;
   const stacktick_profile *shown; // what the filter leaves of it
   stacktick_profile *filtered;
 } st_reading;
@@ -88,9 +92,9 @@ void st_reading_close(st_reading *reading);
 // filter left nothing.
 void st_reading_warn(const st_reading *reading);
 
-// Prints the command, the summary, and what the filter left. Returns 0 or an exit status.
-int st_reading_print_heading(const st_reading *reading, st_printer *printer);
-int st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer);
+// Prints the command, the summary, and what the filter left.
+void st_reading_print_heading(const st_reading *reading, st_printer *printer);
+void st_reading_print_comparison_heading(const st_reading readings[2], st_printer *printer);
 
 // These return 0, or an exit status after reporting why not. An input is refused as the output, and
 // an interrupt leaves nothing behind.

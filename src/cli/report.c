@@ -100,7 +100,7 @@ static int show(const st_reading *reading, st_report report, const parts *asked)
   if (!status)
     status = find_matches(&report, asked->callees, &callees);
   if (!status)
-    status = st_reading_print_heading(reading, &printer);
+    st_reading_print_heading(reading, &printer);
   if (!status && report.tally.all.ns && !print_parts(&report, asked, &callers, &callees))
     status = st_cli_error("out of memory");
   free(callers.rows);

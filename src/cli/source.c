@@ -121,10 +121,10 @@ static int print(const st_reading *reading, const char *name, st_listing *listin
   if (name && !lines->range_count)
     return st_cli_error("no sampled function or source file in %s matches '%s'", reading->paths[0],
                         name);
-  int status = st_reading_print_heading(reading, listing->report->printer);
-  if (!status && lines->range_count && !print_functions(listing, lines, named))
+  st_reading_print_heading(reading, listing->report->printer);
+  if (lines->range_count && !print_functions(listing, lines, named))
     return st_cli_error("out of memory");
-  return status;
+  return 0;
 }
 
 static int show(const st_reading *reading, const char *name, st_report report, st_listing listing) {

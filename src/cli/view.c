@@ -86,14 +86,16 @@ static int write_page(const st_reading *inputs, const st_page *page, const setti
 }
 
 // The first line is the page's title, and the rest its summary.
-static int print_heading(const st_reading *readings, size_t count, FILE *out) {
+static void print_heading(const st_reading *readings, size_t count, FILE *out) {
   st_printer printer = {out, .unicode = true};
-  if (count == 1)
-    return st_reading_print_heading(readings, &printer);
+  if (count == 1) {
+    st_reading_print_heading(readings, &printer);
+    return;
+  }
   st_printf(&printer, ST_PLAIN, "%s → %s", readings[ST_BEFORE].paths[0],
             readings[ST_AFTER].paths[0]);
   st_print_newline(&printer);
-  return st_reading_print_comparison_heading(readings, &printer);
+  st_reading_print_comparison_heading(readings, &printer);
 }
 
 static int show(const st_reading *readings, size_t count, const st_diff *diff,
@@ -103,9 +105,8 @@ static int show(const st_reading *readings, size_t count, const st_diff *diff,
   FILE *text = open_memstream(&heading, &size);
   if (!text)
     return st_cli_error("out of memory");
-  int status = print_heading(readings, count, text);
-  if (fclose(text) != 0 && !status)
-    status = st_cli_error("out of memory");
+  print_heading(readings, count, text);
+  int status = fclose(text) == 0 ? 0 : st_cli_error("out of memory");
   if (!status) {
     char *summary = heading;
     st_page page = {.title = strsep(&summary, "\n"),

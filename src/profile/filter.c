@@ -14,6 +14,8 @@
 // What a stack holds, among the things that the filter names.
 enum { HOLDS_FUNCTION = 1, HOLDS_FILE = 2, HOLDS_UNWANTED = 4 };
 
+typedef enum copying { OWN_COPY, SHARING_STRINGS, TAKING_SAMPLES } copying;
+
 typedef struct filtering {
   const stacktick_profile *from;
   const stacktick_filter *filter;
@@ -170,25 +172,37 @@ static void copy_profile(filtering *job) {
   st_builder_end_part(job->builder, &part);
 }
 
-static stacktick_error run(filtering *job, bool always, stacktick_profile **filtered,
+static stacktick_error run(filtering *job, copying how, stacktick_profile **filtered,
                            stacktick_failure *failure) {
   if (job->from->untimed && (job->filter->from_ns || job->filter->to_ns))
     return st_fail(failure, STACKTICK_INVALID, "the profile's samples have no times to select by");
   stacktick_error error;
   if ((error = choose_threads(job, failure)) || (error = choose_stacks(job, failure)) ||
-      !(always || changes_anything(job)))
+      !(how == OWN_COPY || changes_anything(job)))
     return error;
   job->builder = st_builder_create();
   if (!job->builder)
     return st_fail_no_memory(failure);
   job->builder->is_copy = true;
-  job->builder->shares_strings = !always;
+  job->builder->shares_strings = how != OWN_COPY;
+  st_builder *original =
+      how == TAKING_SAMPLES ? ST_CONTAINER_OF(job->from, st_builder, profile) : NULL;
+  // A sample is read before any other is written in its place.
+  if (original) {
+    job->builder->samples = original->samples;
+    job->builder->samples.count = 0;
+  }
   copy_profile(job);
+  if (original) {
+    memset(&original->samples, 0, sizeof original->samples);
+    original->profile.samples = NULL;
+    original->profile.sample_count = 0;
+  }
   return st_builder_finish(job->builder, filtered, failure);
 }
 
 static stacktick_error apply(const stacktick_profile *from, const stacktick_filter *given,
-                             bool always, stacktick_profile **filtered,
+                             copying how, stacktick_profile **filtered,
                              stacktick_failure *failure) {
   *filtered = NULL;
   stacktick_filter filter = st_filter_as_known(given);
@@ -208,7 +222,7 @@ static stacktick_error apply(const stacktick_profile *from, const stacktick_filt
   stacktick_error error = job.selected && job.kept_threads && job.folded_stacks &&
                                   job.stack_marks && job.function_copies && job.location_copies &&
                                   job.thread_copies
-                              ? run(&job, always, filtered, failure)
+                              ? run(&job, how, filtered, failure)
                               : st_fail_no_memory(failure);
   free(job.selected);
   free(job.kept_threads);
@@ -223,11 +237,16 @@ static stacktick_error apply(const stacktick_profile *from, const stacktick_filt
 stacktick_error stacktick_profile_filter(const stacktick_profile *profile,
                                          const stacktick_filter *filter,
                                          stacktick_profile **filtered, stacktick_failure *failure) {
-  return apply(profile, filter, true, filtered, failure);
+  return apply(profile, filter, OWN_COPY, filtered, failure);
 }
 
 stacktick_error st_filter_if_needed(const stacktick_profile *profile,
                                     const stacktick_filter *filter, stacktick_profile **filtered,
                                     stacktick_failure *failure) {
-  return apply(profile, filter, false, filtered, failure);
+  return apply(profile, filter, SHARING_STRINGS, filtered, failure);
+}
+
+stacktick_error st_filter_taking_samples(stacktick_profile *profile, const stacktick_filter *filter,
+                                         stacktick_profile **filtered, stacktick_failure *failure) {
+  return apply(profile, filter, TAKING_SAMPLES, filtered, failure);
 }

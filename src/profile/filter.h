@@ -14,3 +14,8 @@ bool st_filter_selects(const stacktick_filter *filter);
 stacktick_error st_filter_if_needed(const stacktick_profile *profile,
                                     const stacktick_filter *filter, stacktick_profile **filtered,
                                     stacktick_failure *failure);
+
+// Likewise, but a result takes over the room of the samples, which is most of a large profile. That
+// leaves `profile` with none.
+stacktick_error st_filter_taking_samples(stacktick_profile *profile, const stacktick_filter *filter,
+                                         stacktick_profile **filtered, stacktick_failure *failure);
