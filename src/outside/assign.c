@@ -18,6 +18,7 @@
 #define THREAD_PATIENCE_NS (500 * ST_MICROSECOND)
 #define PROCESS_PATIENCE_NS (5 * ST_MILLISECOND)
 #define LOADER_PATIENCE_NS (500 * ST_MILLISECOND)
+#define EXEC_PATIENCE_NS ST_SECOND
 
 bool st_assign_is_ready(const st_outside *outside, uint64_t now) {
   return outside->session->shared->perf != ST_PERF_UNKNOWN ||
@@ -147,10 +148,15 @@ static void decide(st_watched_thread *thread, uint64_t now) {
     return;
   }
   int perf_error, trace_error;
-  if (st_assign_outside(thread, &perf_error, &trace_error))
+  if (st_assign_outside(thread, &perf_error, &trace_error)) {
     st_target_bind(target);
-  else
-    st_assign_note_refusal(thread, perf_error, trace_error);
+    return;
+  }
+  st_assign_note_refusal(thread, perf_error, trace_error);
+  // Inside execve() a process looks like one that is ending, of which nothing is said.
+  thread->refused_ns = thread->refused_ns ? thread->refused_ns : now;
+  if (!target->refusal_noted && now < thread->refused_ns + EXEC_PATIENCE_NS)
+    thread->sampled_by = ST_BY_UNDECIDED;
 }
 
 // An agent can turn up after all, as in a child of a thread that had events.

@@ -101,6 +101,7 @@ typedef struct st_watched_thread {
   st_target *target;
   st_sampled_by sampled_by;
   uint64_t busy_ns; // since when it is known to have run without an agent
+  uint64_t refused_ns;
   bool looked_twice;
   bool gone; // at the last sweep
   char name[ST_THREAD_NAME_SIZE];
