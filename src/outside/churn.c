@@ -8,9 +8,14 @@
 enum { BIRTH_CREDIT = 3, UNSAMPLED_DEATH_CREDIT = 8, STARTING_CREDIT = 32, SPARE_CREDIT = 128 };
 // With this many samples, what a thread's ordinary events miss of its end no longer matters.
 enum { SAMPLES_OF_YOUTH = 8 };
-enum { MOST_HOLDERS = 16 };
+enum { MOST_HOLDERS = 16, CROWD_PER_CPU = 64 };
 
 static bool is_on(const st_churn *churn) { return churn->holder_count > 0; }
+
+// Without privileges we get one thread's share of the CPUs, too little to drain a crowd's samples.
+static bool is_crowded(const st_events *events) {
+  return !events->sees_kernel && events->churn.crowd > CROWD_PER_CPU * events->buffers.count;
+}
 
 static void earn(st_outside *outside, uint64_t intervals) {
   st_churn *churn = &outside->events->churn;
@@ -28,8 +33,9 @@ static void give_quick_events(st_watched_thread *thread) {
   st_outside *outside = thread->target->outside;
   st_churn *churn = &outside->events->churn;
   uint64_t now = stacktick_now();
-  if (churn->credit < STARTING_CREDIT || churn->holder_count == MOST_HOLDERS ||
-      hands_down_quick_events(churn, thread, now) || !st_events_open_quick(outside, thread->id))
+  if (churn->credit < STARTING_CREDIT || is_crowded(outside->events) ||
+      churn->holder_count == MOST_HOLDERS || hands_down_quick_events(churn, thread, now) ||
+      !st_events_open_quick(outside, thread->id))
     return;
   if (churn->holder_count++ == 0)
     churn->opened_ns = now;
@@ -41,6 +47,7 @@ static void give_quick_events(st_watched_thread *thread) {
 void st_churn_birth(st_watched_thread *child, st_watched_thread *parent, uint64_t time_ns) {
   st_outside *outside = child->target->outside;
   earn(outside, BIRTH_CREDIT);
+  outside->events->churn.crowd++;
   if (parent && hands_down_quick_events(&outside->events->churn, parent, time_ns))
     child->quick_since_ns = time_ns;
   else if (parent)
@@ -48,6 +55,8 @@ void st_churn_birth(st_watched_thread *child, st_watched_thread *parent, uint64_
 }
 
 void st_churn_death(const st_watched_thread *thread) {
+  st_churn *churn = &thread->target->outside->events->churn;
+  churn->crowd -= churn->crowd > 0;
   if (!thread->event_samples)
     earn(thread->target->outside, UNSAMPLED_DEATH_CREDIT);
 }
@@ -89,6 +98,7 @@ uint64_t st_churn_weigh(st_watched_thread *thread, size_t buffer, uint32_t event
     return 0;
   cpu->event_id = event_id;
   churn->credit -= churn->credit > 0;
+  churn->crowd -= churn->crowd > 0;
   thread->event_samples += young;
   uint64_t span_ns = span_of_sample(&cpu->seen, period_ns);
   bool has_quick_events = churn->opened_ns && thread->quick_sampled_ns >= churn->opened_ns &&
@@ -105,7 +115,7 @@ void st_churn_update(st_outside *outside) {
   if (!churn || !is_on(churn))
     return;
   churn->holder_count = st_events_redraw_quick(outside);
-  if (churn->credit && is_on(churn))
+  if (churn->credit && is_on(churn) && !is_crowded(outside->events))
     return;
   st_events_close_quick(outside->events);
   churn->holder_count = 0;

@@ -21,6 +21,7 @@ typedef struct st_open_event {
 typedef struct st_churn {
   uint64_t credit; // in intervals
   size_t holder_count;
+  size_t crowd; // new threads that live on, less one for each interval of CPU time since
   uint64_t opened_ns, closed_ns;
   uint64_t offered_ns, next_kept_ns;
 } st_churn;
