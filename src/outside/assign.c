@@ -64,7 +64,7 @@ void st_assign_before_exec(st_outside *outside, int pid) {
 
 void st_assign_note_refusal(st_watched_thread *thread, int perf_error, int trace_error) {
   st_target *target = thread->target;
-  if (target->refusal_noted)
+  if (target->refusal_noted || perf_error == ESRCH)
     return;
   st_obstacle_facts facts = st_obstacle_gather(thread->id, perf_error, trace_error);
   char name[ST_THREAD_NAME_SIZE + 1], reason[400], line[512];

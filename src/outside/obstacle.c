@@ -84,7 +84,7 @@ static void explain_perf(const st_obstacle_facts *facts, FILE *out) {
     fputs("perf events have run out of descriptors (raise ulimit -Hn)", out);
   else if (facts->filtered && error != EACCES)
     fputs("a seccomp filter refuses perf events (in Docker: --cap-add PERFMON)", out);
-  else if (facts->paranoid > 2)
+  else if (facts->paranoid > 2 && (error == EACCES || error == EPERM))
     fprintf(out,
             "kernel.perf_event_paranoid is %ld, which refuses perf events (sysctl "
             "kernel.perf_event_paranoid=2)",
