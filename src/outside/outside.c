@@ -240,25 +240,6 @@ void st_outside_stop(st_outside *outside) {
   outside->events = NULL;
 }
 
-void st_outside_destroy(st_outside *outside) {
-  if (!outside)
-    return;
-  st_outside_stop(outside);
-  while (outside->threads.count)
-    st_roster_remove(outside->threads.items[0], false);
-  ST_FREE(&outside->threads);
-  ST_FREE(&outside->targets);
-  st_map_deinit(&outside->thread_indexes);
-  st_map_deinit(&outside->target_indexes);
-  st_code_files_deinit(&outside->files);
-  if (outside->last_id_file >= 0)
-    close(outside->last_id_file);
-  if (outside->round.own_file >= 0)
-    close(outside->round.own_file);
-  free(outside->memory);
-  free(outside);
-}
-
 void st_outside_count_agent_thread(st_outside *outside, int thread, bool started) {
   if (thread > 0 && thread < ST_MOST_IDS)
     outside->agent_threads[thread] += started ? 1 : -1;

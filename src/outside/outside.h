@@ -13,7 +13,6 @@ typedef struct st_outside st_outside;
 st_outside *st_outside_create(const st_session_handle *session,
                               const stacktick_adapter *const *adapters, uint64_t interval_ns,
                               bool wall);
-void st_outside_destroy(st_outside *outside);
 
 // For a command that takes no agent, and has been forked but waits to be executed.
 void st_outside_expect_command(st_outside *outside, int pid);

@@ -76,8 +76,3 @@ void st_cpu_meter_settle(st_cpu_meter *meter) {
   meter->settled_ns = meter->total_ns;
   meter->family_ns = family_ns;
 }
-
-void st_cpu_meter_deinit(st_cpu_meter *meter) {
-  ST_FREE(&meter->processes);
-  st_map_deinit(&meter->indexes);
-}

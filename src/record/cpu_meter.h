@@ -36,5 +36,3 @@ bool st_cpu_meter_has(const st_cpu_meter *meter, int pid);
 
 // At the last look; 0 for a process that it does not have.
 uint64_t st_cpu_meter_of(const st_cpu_meter *meter, int pid);
-
-void st_cpu_meter_deinit(st_cpu_meter *meter);

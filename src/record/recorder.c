@@ -246,13 +246,3 @@ stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns
   st_segmenter_set_cpu(&recorder->segmenter, ST_MAX(reaped_cpu_ns, recorder->meter.total_ns));
   return st_segmenter_finish(&recorder->segmenter, trust, failure);
 }
-
-void st_recorder_destroy(st_recorder *recorder) {
-  if (!recorder)
-    return;
-  stop_thread(recorder);
-  st_recording_deinit(&recorder->recording);
-  st_outside_destroy(recorder->outside);
-  st_cpu_meter_deinit(&recorder->meter);
-  free(recorder);
-}

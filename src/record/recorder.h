@@ -17,7 +17,8 @@ typedef struct st_recorder_options {
   const stacktick_adapter *const *adapters; // for walks from outside; ends with NULL
 } st_recorder_options;
 
-// Starts the profile's clock, but no thread, so that the caller can still fork.
+// Starts the profile's clock, but no thread, so that the caller can still fork. A recorder lasts
+// as long as the process.
 stacktick_error st_recorder_create(const st_session_handle *session,
                                    const st_recorder_options *options, st_recorder **recorder,
                                    stacktick_failure *failure);
@@ -42,5 +43,3 @@ void st_recorder_note(st_recorder *recorder, const char *line);
 // that it waited for, or 0 if it is still running.
 stacktick_error st_recorder_finish(st_recorder *recorder, uint64_t reaped_cpu_ns, st_trust *trust,
                                    stacktick_failure *failure);
-
-void st_recorder_destroy(st_recorder *recorder);

@@ -96,14 +96,6 @@ stacktick_error st_session_create(st_session_handle *session, const char *agent,
   return STACKTICK_OK;
 }
 
-void st_session_destroy(st_session_handle *session) {
-  if (!session->shared)
-    return;
-  session->shared->bell.closed = true;
-  shmdt(session->shared);
-  session->shared = NULL;
-}
-
 st_channel st_session_channel(const st_session_handle *session, uint32_t index) {
   return st_channel_over((char *)session->shared + st_session_ring_offset(index), ST_RING_SIZE,
                          &session->shared->bell);

@@ -16,7 +16,6 @@ typedef struct st_session_handle {
 // `agent` is the path of the agent's library.
 stacktick_error st_session_create(st_session_handle *session, const char *agent,
                                   uint64_t interval_ns, stacktick_failure *failure);
-void st_session_destroy(st_session_handle *session);
 
 // How long the recorder's threads sleep when nothing calls for them. Waking is most of what they
 // cost at a low rate. Agents take a silence not much longer for the recorder's end.
