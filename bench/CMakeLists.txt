@@ -1,4 +1,5 @@
 add_executable(gaps gaps.c)
+target_link_libraries(gaps PRIVATE st_internal)
 
 pkg_check_modules(LIBUNWIND QUIET IMPORTED_TARGET libunwind)
 if(LIBUNWIND_FOUND)

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """What leaving `record --every` on costs: the time taken from a busy thread, plus the recorder's CPU time.
 
-Run times vary by more than the 0.5% in question, so this adds up the gaps that a thread spinning on
-the clock sees, in bare and recorded runs by turns. A sample stops it for tens of microseconds. Gaps
-of 250 us or more are other work on the machine, and are shown but not counted. Misses that sampling
-causes in the program's caches are not seen."""
+Run times vary by more than the 0.5% in question, and so does what a shared host takes. So this adds
+up only the gaps in which a thread that spins on the clock got a signal, with the interrupts behind
+them. Misses that sampling causes in the program's caches are not seen."""
 import argparse
 import statistics
 import subprocess
@@ -26,15 +25,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     spinner = options.build / "bench" / "gaps", options.seconds
-    print("percent of a core:  short gaps, bare  recorded   long gaps, bare  recorded   recorder")
+    print("percent of a core:  sampling  other gaps  recorder")
     rows = []
     for _ in range(options.rounds):
         with tempfile.TemporaryDirectory() as folder:
-            bare = percentages(*spinner)
-            recorded = percentages(options.build / "bin" / "stacktick", "record", "-q", "-F", options.rate,
-                                   "--every", options.seconds, "-o", folder, "--", *spinner)
-        print(f"{bare[0]:36.3f} {recorded[0]:9.3f} {bare[1]:17.3f} {recorded[1]:9.3f} {recorded[2]:10.3f}", flush=True)
-        rows.append((recorded[0] - bare[0], recorded[2], recorded[0] - bare[0] + recorded[2]))
+            sampling, other, recorder = percentages(
+                options.build / "bin" / "stacktick", "record", "-q", "-F", options.rate, "--every", options.seconds,
+                "-o", folder, "--", *spinner)
+        print(f"{sampling:28.3f} {other:11.3f} {recorder:9.3f}", flush=True)
+        rows.append((sampling, recorder, sampling + recorder))
     for label, values in zip(("slowdown", "recorder", "together (goal at 100 Hz: under 0.5%)"), zip(*rows)):
         error = statistics.stdev(values) / len(values) ** 0.5 if len(values) > 1 else float("nan")
         print(f"{label}: {statistics.mean(values):.3f}%, standard error {error:.3f}")
