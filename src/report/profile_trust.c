@@ -60,6 +60,14 @@ static bool count_frames(const stacktick_profile *profile, const st_map *modules
   return sound;
 }
 
+// A merge from two kinds of machine has no architecture either, but its processes have hosts.
+static bool is_imported(const stacktick_profile *profile) {
+  bool has_hosts = profile->process_count;
+  for (size_t i = 0; i < profile->process_count; i++)
+    has_hosts &= *profile->processes[i].host != '\0';
+  return !*profile->architecture && !has_hosts;
+}
+
 bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
   *trust = (st_trust){.duration_ns = profile->duration_ns,
                       .interval_ns = profile->interval_ns,
@@ -67,7 +75,7 @@ bool st_profile_trust(const stacktick_profile *profile, st_trust *trust) {
                       .wall = profile->wall,
                       .cut_off = profile->cut_off,
                       .untimed = profile->untimed,
-                      .imported = !*profile->architecture};
+                      .imported = is_imported(profile)};
   memcpy(trust->lost, profile->lost, sizeof trust->lost);
   (void)snprintf(trust->unit, sizeof trust->unit, "%s", profile->unit);
   st_unnamed *rows = st_table(FIRST_NOTE + profile->note_count, sizeof *rows);

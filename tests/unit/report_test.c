@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/macros.h"
+#include "profile/builder.h"
 #include "report/summary.h"
 #include "support/sketch.h"
 #include "support/test.h"
@@ -182,6 +183,26 @@ TEST(the_summary_is_short_unless_something_is_poor) {
     assert_non_null(strstr(output, expected[i]));
 }
 
+TEST(a_merge_of_two_architectures_still_tells_of_losses) {
+  st_builder *builder = st_builder_create();
+  const char *const machines[] = {"x86_64", "aarch64"};
+  for (size_t i = 0; i < ST_COUNT(machines); i++) {
+    st_builder_process(builder, &(stacktick_process){.host = machines[i]}, 0);
+    st_builder_end_part(builder, &(st_part){.host = machines[i],
+                                            .architecture = machines[i],
+                                            .lost[STACKTICK_LOST_RING_FULL] = 7});
+  }
+  stacktick_profile *profile;
+  assert_int_equal(st_builder_finish(builder, &profile, NULL), STACKTICK_OK);
+  st_trust trust;
+  assert_true(st_profile_trust(profile, &trust));
+  stacktick_profile_destroy(profile);
+  st_printer printer = printer_of(0);
+  st_print_summary(&printer, &trust, NULL);
+  fclose(printer.out);
+  assert_non_null(strstr(output, "! 14 samples lost"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(recursion_counts_once),
@@ -192,6 +213,7 @@ int main(void) {
       cmocka_unit_test(a_wait_for_a_mutex_says_what_its_holder_was_doing),
       cmocka_unit_test(text_fits_and_stays_text),
       cmocka_unit_test(numbers_never_round_to_all_or_nothing),
-      cmocka_unit_test(the_summary_is_short_unless_something_is_poor)};
+      cmocka_unit_test(the_summary_is_short_unless_something_is_poor),
+      cmocka_unit_test(a_merge_of_two_architectures_still_tells_of_losses)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
