@@ -51,9 +51,10 @@ static void push_interval(void *pusher, int fd, const char *name) {
 }
 
 static bool set_up_push(st_keeping *keeping, st_keeping_options *options, const char *command) {
-  char program[PATH_MAX];
-  snprintf(program, sizeof program, "%.*s", (int)strcspn(command, " "), command);
-  st_labels_add_defaults(&options->labels, basename(program));
+  char first_word[PATH_MAX];
+  snprintf(first_word, sizeof first_word, "%.*s", (int)strcspn(command, " "), command);
+  st_labels_add_defaults(&options->labels,
+                         basename(options->program ? options->program : first_word));
   st_push_options push = {options->push_url, options->ca_file,      keeping->series.folder,
                           &options->labels,  &options->credentials, st_cli_say};
   stacktick_failure failure;

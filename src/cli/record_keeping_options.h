@@ -44,6 +44,7 @@ typedef struct st_keeping_options {
   size_t keep;
   bool has_keep;
   const char *push_url, *ca_file;
+  const char *program; // the command's first word; NULL for a process that is running already
   st_labels labels;
   st_credentials credentials;
 } st_keeping_options;

@@ -76,6 +76,7 @@ st_record_options st_record_parse_options(int argc, char **argv) {
     exit(st_cli_usage_error("-p takes no command. To record for a set time, use -d"));
   if (!*options.output || strcmp(options.output, "-") == 0)
     exit(st_cli_usage_error("-o needs a file's name: standard output is the command's own"));
+  options.keeping.program = *options.command;
   st_keeping_finish_options(&options.keeping);
   return options;
 }

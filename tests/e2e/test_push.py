@@ -83,6 +83,16 @@ class Delivery(PushCase):
         self.assert_truth(output, stacks)
         self.assertAlmostEqual(stacks.seconds(".*"), self.info(*self.intervals())["total"], delta=0.001)
 
+    def test_the_service_is_named_after_a_program_whose_folder_has_a_space(self):
+        server = self.stand_in().start()
+        program = self.folder / "my apps" / "service"
+        program.parent.mkdir()
+        program.symlink_to(self.compile("service.c"))
+        service = self.start(TOOL, "record", "--every", "0.2", "--push", server.url, "--", program)
+        self.wait_for(lambda: server.pushes)
+        self.end(service)
+        self.assertEqual({push.service for push in server.pushes}, {"service"})
+
     def test_a_process_that_is_already_running(self):
         server = self.stand_in().start()
         service = self.start(self.compile("service.c"))
