@@ -27,8 +27,7 @@ static const char examples[] =
 static int help(void) {
   (void)fputs(usage, stdout);
   for (const st_export_format *format = st_export_formats; format->name; format++)
-    printf("  %-14s %-18s %s\n", format->name, format->suffixes[0] ? format->suffixes[0] : "",
-           format->description);
+    printf("  %-14s %-18s %s\n", format->name, format->suffixes[0], format->description);
   return st_reading_help(examples);
 }
 
@@ -87,6 +86,7 @@ int st_export_command(int argc, char **argv) {
   if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return st_cli_usage_error("%s is a binary format: write it to a file or a pipe", format->name);
   reading.filter.fold_dispatch = dispatch ? dispatch == FOLD_DISPATCH : format->folds_dispatch;
+  reading.filter.polled |= format->keeps_polled;
   int status = st_reading_open(&reading, argv + optind, (size_t)(argc - optind));
   if (!status)
     status = write_profile(&reading, format, path);

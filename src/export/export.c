@@ -44,7 +44,12 @@ const st_export_format st_export_formats[] = {
      "ticks by source position, as Dart gives",
      st_export_source_report,
      .folds_dispatch = true},
-    {"stacktick", {".profile"}, "our own, to keep a merge or a selection", export_own, true},
+    {"stacktick",
+     {".profile"},
+     "our own, to keep a merge or a selection",
+     export_own,
+     true,
+     .keeps_polled = true},
     {NULL},
 };
 

@@ -20,6 +20,7 @@ typedef struct st_export_format {
   st_export_function *write;
   bool binary;         // is never written to a terminal
   bool folds_dispatch; // by default, gets the profile without interpreters' own frames
+  bool keeps_polled;   // it marks polled threads, so they can stay without adding to its totals
 } st_export_format;
 
 // Ends with a row whose name is NULL.

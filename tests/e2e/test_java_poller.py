@@ -30,6 +30,8 @@ class Poller(JavaCase):
         self.run_command(JDKS[release] / "bin/javac", "-d", ".", ROOT / "examples/jvm_host.java")
         self.embedding(release, BUILD / "examples/jvm_host")
         self.assertTrue(self.threads("jvm_host.profile")[MAIN]["polled"])
+        self.tool("export", "jvm_host.profile", "-o", "copy.profile")
+        self.assertTrue(self.threads("copy.profile")[MAIN]["polled"])
         self.assertGreater(self.stacks("jvm_host.profile").seconds("main", "native_turn"), 0.01)
         self.assertGreater(self.stacks("jvm_host.profile", "--thread", MAIN).seconds("Guest.javaTurn"), 0.3)
 
