@@ -60,7 +60,7 @@ static bool record(st_recorder *recorder, const st_session_handle *session, st_c
       st_attach_wait(recorder, options->pid, deadline_of(options));
     note_obstacles(recorder, session->shared, child);
     st_trust trust;
-    st_cli_progress(options->quiet ? NULL : "Naming functions");
+    st_cli_progress(options->quiet ? NULL : "naming functions");
     error = st_recorder_finish(recorder, child ? child->cpu_ns : 0, &trust, &failure);
     st_cli_progress(NULL);
     if (!error && !options->quiet)

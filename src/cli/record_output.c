@@ -38,18 +38,17 @@ bool st_record_output_open(st_record_output *output, const char *path) {
   return true;
 }
 
-bool st_record_output_publish(st_record_output *output) {
+void st_record_output_publish(st_record_output *output) {
   if (!output->temporary[0])
-    return true;
+    return;
   char old[PATH_MAX];
   snprintf(old, sizeof old, "%s.old", output->path);
   if ((rename(output->path, old) == 0 || errno == ENOENT) &&
       rename(output->temporary, output->path) == 0)
-    return true;
+    return;
   st_cli_error("cannot replace %s: %s. Recording to %s instead", output->path, strerror(errno),
                output->temporary);
   output->path = output->temporary;
-  return false;
 }
 
 void st_record_output_abandon(st_record_output *output) {

@@ -13,10 +13,10 @@ typedef struct st_record_output {
 // Whether it is a device, a pipe, a folder or the name of a descriptor.
 bool st_record_output_is_special(const char *path);
 
-// These return false after saying why.
+// Returns false after saying why.
 bool st_record_output_open(st_record_output *output, const char *path);
 
-// Keeps an earlier file as PATH.old.
-bool st_record_output_publish(st_record_output *output);
+// Keeps an earlier file as PATH.old. If it cannot, it says so, and `path` becomes the temporary.
+void st_record_output_publish(st_record_output *output);
 
 void st_record_output_abandon(st_record_output *output);

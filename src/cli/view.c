@@ -136,13 +136,14 @@ static int compare(const st_reading readings[ST_SIDES], const settings *asked) {
 }
 
 int st_view_command(int argc, char **argv) {
-  enum { NO_SOURCE = ST_OPTION_OWN, NO_OPEN, KEEP_DISPATCH };
-  static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                          {"no-source", no_argument, NULL, NO_SOURCE},
-                                          {"source-dir", required_argument, NULL, 'I'},
-                                          {"no-open", no_argument, NULL, NO_OPEN},
-                                          {"keep-dispatch", no_argument, NULL, KEEP_DISPATCH},
-                                          ST_READING_OPTIONS};
+  enum { NO_SOURCE = ST_OPTION_OWN, NO_OPEN };
+  static const struct option options[] = {
+      {"output", required_argument, NULL, 'o'},
+      {"no-source", no_argument, NULL, NO_SOURCE},
+      {"source-dir", required_argument, NULL, 'I'},
+      {"no-open", no_argument, NULL, NO_OPEN},
+      {"keep-dispatch", no_argument, NULL, ST_OPTION_KEEP_DISPATCH},
+      ST_READING_OPTIONS};
   st_reading readings[ST_SIDES] = {{.filter.fold_dispatch = true}};
   settings asked = {DEFAULT_PAGE};
   for (int option; (option = st_cli_next_option(argc, argv, ":ho:I:", options)) != -1;) {
@@ -154,8 +155,6 @@ int st_view_command(int argc, char **argv) {
       asked.without_source = true;
     else if (option == NO_OPEN)
       asked.stays_closed = true;
-    else if (option == KEEP_DISPATCH)
-      readings->filter.fold_dispatch = false;
     else
       st_reading_option(readings, option);
   }
