@@ -28,7 +28,7 @@ typedef struct st_binary_tables {
   st_kernel_symbols kernel;
   st_go_table go;
   st_dart_symbols dart;
-  bool opened;
+  bool opened, is_dart_vm;
   st_extents extents;
   ST_VECTOR(const char *) names; // demangling is slow
   st_map name_by_symbol;
@@ -55,8 +55,10 @@ static void open_tables(st_binary *binary, tables *known) {
   known->own_has_dynamic = full && known->own.global_count >= known->dynamic.global_count;
   known->has_own = full || (st_find_embedded_symbols(binary->files, image, &embedded) &&
                             st_symbols_init_full(&known->own, &embedded));
-  if (!known->has_own)
+  if (!known->has_own) {
     st_dart_symbols_init(&known->dart, binary->files, image->file);
+    known->is_dart_vm = st_is_dart_vm(image, &known->dynamic);
+  }
   const st_elf *debug = separate->file ? separate : image;
   st_dwarf_file *dwarf =
       st_dwarf_present(debug) ? st_dwarf_file_create(debug, &binary->debug.shared) : NULL;
@@ -226,6 +228,10 @@ const char *st_binary_advice(st_binary *binary) {
     advice = "could not be opened as it was loaded: keep it readable and in place while recording";
   else if (!st_file_intact(binary->image.file))
     advice = "was overwritten while in use: replace it by renaming, or after the recording";
+  else if (known->is_dart_vm)
+    advice = known->dart.contents
+                 ? NULL
+                 : "holds the Dart VM, whose own functions have names only under `dart run`";
   else if (!known->has_own && !is_vdso(binary))
     advice = "is stripped: build it with -g, install its debug package, or set DEBUGINFOD_URLS";
   if (!advice)

@@ -10,6 +10,14 @@ typedef struct entry {
 
 enum { LARGEST_FILE = 64 << 20 };
 
+bool st_is_dart_vm(const st_elf *image, st_symbols *dynamic) {
+  static const char EXPORT[] = "Dart_VersionString";
+  st_section *names = &dynamic->names;
+  const uint8_t *text =
+      st_elf_segment(image, PT_INTERP) ? st_section_fetch(names, 0, names->size) : NULL;
+  return text && memmem(text, names->size, EXPORT, sizeof EXPORT);
+}
+
 void st_dart_symbols_init(st_dart_symbols *symbols, st_files *files, const st_file *program) {
   *symbols = (st_dart_symbols){0};
   const char *name = strrchr(program->path, '/');

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "symbolize/extents.h"
+#include "symbolize/symbols.h"
 
 // All zeros is an empty one.
 typedef struct st_dart_symbols {
   char *contents;
   size_t size;
 } st_dart_symbols;
+
+// Whether this is the SDK's VM, or a program that `dart compile exe` has made of it.
+bool st_is_dart_vm(const st_elf *image, st_symbols *dynamic);
 
 // Leaves it empty if there is no such file.
 void st_dart_symbols_init(st_dart_symbols *symbols, st_files *files, const st_file *program);

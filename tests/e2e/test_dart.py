@@ -36,6 +36,9 @@ class Dart(Case):
     def test_shares_in_an_executable(self):
         # At this rate, many samples come while the snapshot is still loading.
         self.assert_truth(self.record(self.build("split.dart"), flags=["-F", "10000"]).stdout, self.stacks())
+        notes = " ".join(self.info()["notes"])
+        self.assertIn("program.exe holds the Dart VM", notes)
+        self.assertNotIn("program.exe is stripped", notes)
 
     def check_crossing(self, *command):
         self.record(*command, self.compile("dart/native.c", output="native.so"))
