@@ -46,7 +46,8 @@ class Poller(JavaCase):
 
     def test_agentpath_refuses_bad_options_at_once(self):
         for options, complaint in (("interval=fast", "bad option 'interval=fast'"), ("colour", "bad option 'colour'"),
-                                   ("file=nowhere/a", "cannot write nowhere/a")):
+                                   ("file=nowhere/a", "cannot write nowhere/a"),
+                                   ("file=nowhere/", "cannot write nowhere/"), ("file=.", "Is a directory")):
             done = self.run_command(*self.java(self.newest_jdk(), f"-agentpath:{AGENT}={options}", "Waiting", 0),
                                     status=1)
             self.assertIn(complaint, done.stderr)

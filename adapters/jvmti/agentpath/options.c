@@ -1,10 +1,10 @@
 #include "jvmti/agentpath/options.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_INTERVAL_MS = 3600000, MAX_KEEP = 10000000 };
@@ -32,11 +32,31 @@ static bool parse_word(const char *word, const char *end, st_agentpath_options *
   return false;
 }
 
+// Sets errno if not. A regular file is replaced by another that is made beside it.
+static bool is_writable(const char *path) {
+  char folder[PATH_MAX];
+  struct stat status;
+  if (stat(path, &status) != 0) {
+    if (errno != ENOENT)
+      return false;
+    snprintf(folder, sizeof folder, "%s", path);
+  } else if (S_ISDIR(status.st_mode)) {
+    errno = EISDIR;
+    return false;
+  } else if (!S_ISREG(status.st_mode)) {
+    return access(path, W_OK) == 0;
+  } else if (access(path, W_OK) != 0 || !realpath(path, folder)) {
+    return false;
+  }
+  char *slash = strrchr(folder, '/');
+  if (slash)
+    slash[1] = 0;
+  return access(slash ? folder : ".", W_OK) == 0;
+}
+
 // The file is written at the end, and that is too late to learn that it cannot be.
 static bool can_write(const st_agentpath_options *options) {
-  char copy[sizeof options->file];
-  memcpy(copy, options->file, sizeof copy);
-  if (access(options->file, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0))
+  if (is_writable(options->file))
     return true;
   fprintf(stderr, "stacktick: cannot write %s: %s. Choose another with file=PATH\n", options->file,
           strerror(errno));
