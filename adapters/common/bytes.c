@@ -1,5 +1,17 @@
 #include "common/bytes.h"
 
+#include <string.h>
+
+uint64_t st_mix_text(uint64_t hash, const char *text) {
+  size_t length = text ? strlen(text) : 0;
+  for (size_t at = 0; at < length; at += 8) {
+    uint64_t word = 0;
+    memcpy(&word, text + at, length - at < 8 ? length - at : 8);
+    hash = st_mix(hash, word);
+  }
+  return st_mix(hash, length);
+}
+
 bool st_mix_memory(stacktick_reader *reader, uintptr_t address, size_t size, uint64_t *hash) {
   uint64_t words[32];
   *hash = st_mix(*hash, size);

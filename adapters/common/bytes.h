@@ -23,6 +23,9 @@ static inline uint64_t st_mix(uint64_t hash, uint64_t value) {
 // Where a fingerprint's code stands in the profile, at an address that no real code can have.
 static inline uintptr_t st_address_of_key(uint64_t key) { return 1ULL << 55 | key >> 9; }
 
+// Folds a string into a fingerprint. NULL counts as an empty one.
+uint64_t st_mix_text(uint64_t hash, const char *text);
+
 // Folds memory into a fingerprint. Returns false if it cannot be read.
 bool st_mix_memory(stacktick_reader *reader, uintptr_t address, size_t size, uint64_t *hash);
 

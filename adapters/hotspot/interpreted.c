@@ -4,12 +4,6 @@
 // What is known of a place. Its word in st_site_slot() has the rest of its key above these.
 enum { IS_METHOD = 1, IN_BYTECODE = 2, NATIVE = 4, FLAGS = 7 };
 
-static uint64_t mix_text(uint64_t hash, const char *text) {
-  for (; text && *text; text++)
-    hash = st_mix(hash, (unsigned char)*text);
-  return hash;
-}
-
 static uintptr_t site_of(const st_interpreted *frame, uintptr_t bytecode, unsigned flags) {
   return flags & IN_BYTECODE ? bytecode : frame->method;
 }
@@ -32,7 +26,7 @@ static unsigned introduce(const st_jvm_view *view, const st_interpreted *frame, 
     position.line = origin.line;
 
   uintptr_t site = site_of(frame, bytecode, flags);
-  uint64_t fingerprint = mix_text(mix_text(flags, origin.name), origin.file);
+  uint64_t fingerprint = st_mix_text(st_mix_text(flags, origin.name), origin.file);
   fingerprint = st_mix(fingerprint, (uint64_t)origin.line << 32 | position.line);
   if ((*known = st_site_known(view, site, fingerprint)))
     return flags;

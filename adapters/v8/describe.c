@@ -3,8 +3,6 @@
 #include "function.h"
 #include "maglev.h"
 
-#include <string.h>
-
 enum { URL_PIECE = 1024, MAX_URL = 768 << 10 };
 
 static bool send_source_map(stacktick_walk *walk, st_v8_workspace *workspace, uint32_t script_id,
@@ -131,23 +129,13 @@ static size_t add_stub(st_v8_workspace *workspace, const st_v8_place *place) {
   return !place->pattern || st_v8_add_string(&workspace->heap, place->pattern, &name);
 }
 
-static uint64_t mix_text(uint64_t hash, const char *text) {
-  size_t length = strlen(text);
-  for (size_t at = 0; at < length; at += 8) {
-    uint64_t word = 0;
-    memcpy(&word, text + at, length - at < 8 ? length - at : 8);
-    hash = st_mix(hash, word);
-  }
-  return st_mix(hash, length);
-}
-
 static uint64_t hash_description(const st_v8_workspace *workspace, size_t count,
                                  stacktick_tier tier) {
   uint64_t hash = st_mix(1, tier);
   for (size_t i = 0; i < count; i++) {
     const stacktick_origin *origin = &workspace->origins[i];
     const stacktick_position *position = &workspace->positions[i];
-    hash = mix_text(mix_text(hash, origin->name), origin->file);
+    hash = st_mix_text(st_mix_text(hash, origin->name), origin->file);
     hash = st_mix(hash, (uint64_t)origin->line << 32 | origin->column);
     hash = st_mix(hash, (uint64_t)position->line << 32 | position->column);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stacktick/x86_64.h>
+#include <ucontext.h>
 
 typedef enum st_x86_register {
   ST_RDX = 2,
@@ -12,6 +13,14 @@ typedef enum st_x86_register {
   ST_X86_REGISTERS = 16,
   ST_X86_NO_REGISTER = ST_X86_REGISTERS
 } st_x86_register;
+
+// Takes the register's number in instructions, which is not its place in a context.
+static inline uintptr_t st_x86_saved_register(const ucontext_t *context, unsigned number) {
+  static const uint8_t saved_as[ST_X86_REGISTERS] = {
+      REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+      REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  return context->uc_mcontext.gregs[saved_as[number]];
+}
 
 typedef struct st_x86_instruction {
   unsigned length, opcode;

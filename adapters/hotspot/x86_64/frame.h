@@ -6,7 +6,6 @@
 // The words of an interpreter's frame, counted from its frame pointer.
 enum {
   ST_SLOT_RETURN = 1,
-  ST_SLOT_LINK = 0,
   ST_SLOT_SENDER_SP = -1,
   ST_SLOT_LAST_SP = -2,
   ST_SLOT_METHOD = -3,

@@ -1,7 +1,6 @@
 #include "hotspot/x86_64/run_ahead.h"
 
 #include <string.h>
-#include <ucontext.h>
 
 enum {
   // No prologue, epilogue or saving of registers runs this long without moving the stack pointer.
@@ -52,13 +51,10 @@ typedef struct run {
 } run;
 
 void st_machine_init(st_machine *machine, const stacktick_registers *registers) {
-  static const uint8_t saved_as[ST_X86_REGISTERS] = {
-      REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
-      REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
   const ucontext_t *context = registers->ucontext;
   memset(machine->registers, 0, sizeof machine->registers);
   for (size_t i = 0; context && i < ST_X86_REGISTERS; i++)
-    machine->registers[i] = context->uc_mcontext.gregs[saved_as[i]];
+    machine->registers[i] = st_x86_saved_register(context, i);
   machine->pc = registers->pc;
   machine->registers[ST_RSP] = machine->first_sp = registers->sp;
   machine->registers[ST_RBP] = registers->fp;

@@ -5,8 +5,6 @@
 #include "common/x86_64/instruction.h"
 #include "v8/machine.h"
 
-#include <ucontext.h>
-
 enum { MAX_INSTRUCTIONS = 300, MAX_BRANCHES = 16, MAX_JUMPS = 32, MAX_ENTRY_SIZE = 48 };
 enum { ESCAPED = 0x100 }; // in an opcode that follows 0x0f
 
@@ -40,13 +38,8 @@ static bool decode(const uint8_t *bytes, st_x86_instruction *instruction) {
 }
 
 static uintptr_t value_of(const search *state, const path *way, int reg) {
-  static const int slots[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
-                              REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                              REG_R12, REG_R13, REG_R14, REG_R15};
   const ucontext_t *context = state->frame->ucontext;
-  return reg == way->held_in ? way->held
-         : context           ? (uintptr_t)context->uc_mcontext.gregs[slots[reg]]
-                             : 0;
+  return reg == way->held_in ? way->held : context ? st_x86_saved_register(context, reg) : 0;
 }
 
 static uintptr_t top_of_stack(const search *state, const path *way) {
