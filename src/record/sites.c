@@ -43,6 +43,8 @@ static uint64_t hash_places(const st_place *places, size_t count) {
     hash = XXH3_64bits_withSeed(numbers, sizeof numbers, hash);
     hash = XXH3_64bits_withSeed(function->name, strlen(function->name), hash);
     hash = XXH3_64bits_withSeed(function->file, strlen(function->file), hash);
+    if (place->file)
+      hash = XXH3_64bits_withSeed(place->file, strlen(place->file), hash);
   }
   return hash;
 }
