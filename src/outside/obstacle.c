@@ -32,8 +32,7 @@ st_obstacle_facts st_obstacle_gather(int id, int perf_error, int trace_error) {
   struct stat file = {0};
   snprintf(path, sizeof path, "/proc/%d/stat", id);
   stat(path, &file);
-  return (st_obstacle_facts){.pid = exists ? theirs.process : id,
-                             .exists = exists,
+  return (st_obstacle_facts){.exists = exists,
                              .ended = theirs.ended,
                              .of_kernel = times.of_kernel,
                              .gained_privileges =

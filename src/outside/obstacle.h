@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 typedef struct st_obstacle_facts {
-  int pid;
   bool exists, ended, of_kernel;
   bool gained_privileges; // it is ours, but runs as another user or with capabilities
   bool same_user, dumpable, descendant;

@@ -37,7 +37,8 @@ ssize_t st_proc_read(int id, const char *file, char *text, size_t size) {
   return read_and_close(open_file(id, file), text, size);
 }
 
-ssize_t st_proc_reread(int *descriptor, int id, const char *file, char *text, size_t size) {
+// For a file that is read often.
+static ssize_t reread(int *descriptor, int id, const char *file, char *text, size_t size) {
   if (*descriptor < 0) {
     int opened = open_file(id, file);
     struct rlimit limit;
@@ -124,7 +125,7 @@ bool st_proc_times(int id, st_task_times *times) {
 
 bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule) {
   char text[96], *at = text;
-  if (st_proc_reread(descriptor, id, "schedstat", text, sizeof text) <= 0)
+  if (reread(descriptor, id, "schedstat", text, sizeof text) <= 0)
     return false;
   schedule->cpu_ns = strtoull(at, &at, 10);
   schedule->waited_ns = strtoull(at, &at, 10);
@@ -134,7 +135,7 @@ bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule) {
 
 bool st_proc_activity(int *descriptor, int id, st_activity *activity) {
   char text[256], *at = text;
-  if (st_proc_reread(descriptor, id, "syscall", text, sizeof text) <= 0)
+  if (reread(descriptor, id, "syscall", text, sizeof text) <= 0)
     return false;
   *activity = (st_activity){.running = text[0] == 'r', .system_call = strtol(at, &at, 10)};
   for (size_t i = 0; activity->system_call >= 0 && i < ST_COUNT(activity->arguments); i++)

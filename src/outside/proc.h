@@ -13,9 +13,6 @@ enum { ST_THREAD_NAME_SIZE = 16 };
 // Reads the start of /proc/ID/task/ID/FILE, and adds a NUL. Returns its length, or -1.
 ssize_t st_proc_read(int id, const char *file, char *text, size_t size);
 
-// The same, for a file that is read often. `*descriptor` starts as -1 and is the caller's to close.
-ssize_t st_proc_reread(int *descriptor, int id, const char *file, char *text, size_t size);
-
 // Its arguments, joined by spaces.
 void st_proc_command_line(int id, char *text, size_t size);
 
@@ -57,6 +54,7 @@ typedef struct st_schedule {
   uint64_t waited_ns; // for a CPU, before the turns that have begun
 } st_schedule;
 
+// Here and below, `*descriptor` keeps the file open. It starts as -1, and is the caller's to close.
 bool st_proc_schedule(int *descriptor, int id, st_schedule *schedule);
 
 typedef struct st_activity {

@@ -89,7 +89,7 @@ static void keep_copy_for_child(st_process *process, uint64_t key) {
       recording->fork_copies.items[kept++] = *old;
   }
   recording->fork_copies.count = kept;
-  st_fork_copy copy = {key, process->pid};
+  st_fork_copy copy = {key};
   if (process->code.tree.root &&
       !st_recording_got(recording, st_code_map_copy(&copy.code, &process->code) &&
                                        ST_PUSH(&recording->fork_copies, copy)))

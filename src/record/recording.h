@@ -26,7 +26,6 @@ typedef struct st_segment {
 
 typedef struct st_fork_copy {
   uint64_t key;
-  int parent;
   st_code_map code;
 } st_fork_copy;
 

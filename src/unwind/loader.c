@@ -86,7 +86,7 @@ static bool find_program(uintptr_t address, st_loaded *loaded) {
 
 // Shared objects are linked at address zero, so the nearest bias below an address is its object's.
 bool st_loader_search(st_self_reader *reader, uintptr_t address, st_loaded *loaded) {
-  static const char vdso_name[] = "linux-vdso.so.1";
+  static const char vdso_name[] = ST_VDSO_NAME;
   if (find_program(address, loaded))
     return true;
   *loaded = (st_loaded){0};

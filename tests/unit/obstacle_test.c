@@ -4,8 +4,7 @@
 #include "outside/obstacle.h"
 #include "support/test.h"
 
-static const st_obstacle_facts ours = {.pid = 7,
-                                       .exists = true,
+static const st_obstacle_facts ours = {.exists = true,
                                        .same_user = true,
                                        .dumpable = true,
                                        .paranoid = 2,
