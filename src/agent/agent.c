@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stacktick/adapter.h>
 #include <string.h>
@@ -168,7 +169,9 @@ __attribute__((constructor)) void st_agent_start(void) {
   started = true;
   int saved_errno = errno;
   real();
-  const char *address = st_environment_restore();
+  Dl_info self = {.dli_fname = ""};
+  dladdr(&st_agent, &self);
+  const char *address = st_environment_restore(self.dli_fname);
   if (address)
     join_session(address);
   errno = saved_errno;

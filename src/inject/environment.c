@@ -80,15 +80,32 @@ static void remove_entry(char **entry) {
     entry[0] = entry[1];
 }
 
-const char *st_environment_restore(void) {
+static bool has_earlier_preload(char **entry) {
+  while (entry-- != environ)
+    if (strncmp(*entry, PRELOAD "=", sizeof PRELOAD) == 0)
+      return true;
+  return false;
+}
+
+// Ours is a second entry, unless it came through a shell, which keeps one and in any order. A
+// library's constructor may have removed it, or put in one of its own.
+static void remove_preload(const char *agent) {
+  char **preload = st_environment_find(environ, PRELOAD);
+  char *separator = preload ? strrchr(*preload, ':') : NULL;
+  if (!preload || strcmp(separator ? separator + 1 : *preload + sizeof PRELOAD, agent) != 0)
+    return;
+  if (separator && !has_earlier_preload(preload))
+    *separator = '\0';
+  else
+    remove_entry(preload);
+}
+
+const char *st_environment_restore(const char *agent) {
   char **session = st_environment_find(environ, ST_SESSION_VARIABLE);
   if (!session)
     return NULL;
   const char *value = *session + sizeof ST_SESSION_VARIABLE;
-  // A library's constructor may have removed it, or put in one of its own.
-  bool has_preload = session != environ && st_environment_find(environ, PRELOAD) == session - 1;
   remove_entry(session);
-  if (has_preload)
-    remove_entry(st_environment_find(environ, PRELOAD));
+  remove_preload(agent);
   return value;
 }

@@ -15,4 +15,5 @@ int st_environment_inject(const st_injection *injection, char *const *environmen
                           int (*launch)(void *context, char *const *environment), void *context);
 
 // Returns the value of ST_SESSION_VARIABLE, or NULL, and leaves `environ` as it was meant to be.
-const char *st_environment_restore(void);
+// `agent` is the path that the agent was loaded by.
+const char *st_environment_restore(const char *agent);

@@ -122,6 +122,15 @@ os.execve(os.open("{work}", os.O_RDONLY), ["work"], {{}})"""
         bare = self.run_command(program, env=environment)
         self.assertEqual(self.record(program, env=environment).stdout, bare.stdout)
 
+    def test_a_shell_that_libc_starts_has_the_environment_that_it_would(self):
+        # The shell passes variables on in the order of their hashes, so some of these come between ours.
+        crowd = {f"NAME{number}": "" for number in range(100)}
+        for own in {}, {"LD_PRELOAD": "libm.so.6"}, {"LD_PRELOAD": "libm.so.6:libz.so.1"}:
+            command = sys.executable, "-c", "import os; os.system('env | sort')"
+            environment = {"PATH": os.environ["PATH"], **crowd, **own}
+            self.assertEqual(self.record(*command, env=environment).stdout,
+                             self.run_command(*command, env=environment).stdout)
+
     def test_the_loader_does_not_name_the_agent(self):
         for setting in "LD_TRACE_LOADED_OBJECTS=1", "LD_DEBUG=files":
             done = self.record("env", setting, "true")
