@@ -80,8 +80,9 @@ class Dart(Case):
 
     def test_lines_agree_with_the_vm(self):
         source = SOURCES / "lines.dart"
+        # The loops are 3 to 1 only once both are optimised, which a starved compiler thread would put off.
         output = self.record(self.dart, "--enable-vm-service=0/127.0.0.1", "--no-dds", "--profiler",
-                             source, "report").stdout
+                             "--no-background-compilation", source, "report").stdout
         # The VM places under a third of its ticks, so its figure is the rougher.
         for report, error in (self.source_report(), 0.04), (json.loads(output.splitlines()[-1])["result"], 0.1):
             ticks = ticks_by_line(report, source)
