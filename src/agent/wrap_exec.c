@@ -49,8 +49,10 @@ static int call_libc(void *context, char *const *environment) {
 
 // The environment is copied on the stack, since after vfork any other memory would leak.
 static bool fits_on_stack(char *const *environment) {
+  enum { ROOM_FOR_CALLS = 8 << 10 };
   const st_thread *thread = st_this_thread;
-  size_t room = (uintptr_t)__builtin_frame_address(0) - (thread ? thread->stack_low : 0), size = 0;
+  size_t room = (uintptr_t)__builtin_frame_address(0) - (thread ? thread->stack_low : 0),
+         size = ROOM_FOR_CALLS;
   for (; environment && *environment; environment++)
     size += sizeof *environment;
   return size < room;
