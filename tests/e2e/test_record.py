@@ -13,9 +13,9 @@ from harness import BUILD, TOOL, Case
 
 # Says when it has worked for a while, and works on until its input ends.
 BUSY = """
-import select, signal, sys, time
+import os, select, signal, sys, time
 if len(sys.argv) > 1:
-    signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
+    signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted\\n"))
 while time.process_time() < 0.3:
     pass
 print("ready", flush=True)
